@@ -83,7 +83,7 @@ def show_answer(case: Case) -> None:
         everyone=everyone,
         names=name_rows(case, agreed),
         counts=listing(f"{rows:,} for {IN_PROSE[rule]}" for rule, rows in rules.items()),
-        planted=name_rows(case, pd.Index(sorted(boston.PLANTED))),
+        planted=name_rows(case, pd.Index(sorted(boston.PLANTED))) if case.source is None else "",
     )
     if case.source is not None and case.source.roles.group is not None:
         say("This chapter takes the table as a whole, not by {group}.", group=case.source.roles.group)
