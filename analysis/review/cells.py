@@ -19,41 +19,55 @@ if TYPE_CHECKING:
 Cell: TypeAlias = str | float | bool | datetime | None
 
 LONGEST_TEXT = 32_767  # Excel's limit for a cell
+_SMALLEST, _LARGEST = 2.2251e-308, 9.99999999999999e307  # and its limits for a number
 _DATE = r"(?:19[1-9]\d|2\d{3})-\d\d-\d\d(?: \d\d:\d\d:\d\d)?"  # spreadsheets disagree about 1900 and before
 _MIDNIGHT = re.compile(rf"^({_DATE}) 00:00:00$")
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{1,4})_")  # how a workbook stores a character: _x0020_ is a space
+
+
+def _visible(text: str) -> str:
+    words = " ".join(text[:LONGEST_TEXT].split())
+    return words if words.isprintable() else " ".join("".join(filter(str.isprintable, words)).split())
+
+
+def _fits(number: float) -> bool:
+    return number == 0 or _SMALLEST <= abs(number) <= _LARGEST
 
 
 def spelling(cell: Cell) -> str:
-    """Spreadsheets keep 15 digits, and change line ends and invisible characters as they please."""
+    """Spreadsheets keep 15 digits, and change line ends, invisible characters and escapes as they please."""
     if cell is None:
         return ""
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):
         return f"{cell + 0.0:.{EXACT_DIGITS}g}"
-    words = " ".join(str(cell)[:LONGEST_TEXT].split())
-    visible = words if words.isprintable() else " ".join("".join(filter(str.isprintable, words)).split())
-    return _MIDNIGHT.sub(r"\1", visible)
+    text, escapes = str(cell)[:LONGEST_TEXT], 1
+    while escapes and "_x" in text:  # each save may undo one more layer
+        text, escapes = _ESCAPE.subn(lambda found: chr(int(found[1], 16)), text)
+    return _MIDNIGHT.sub(r"\1", _visible(text))
 
 
 def from_spelling(text: str) -> Cell:
     """Make a number of `text` only if that loses nothing, as it would with 007."""
     with suppress(ValueError):
-        if math.isfinite(number := float(text)) and spelling(number) == text:
+        if _fits(number := float(text)) and spelling(number) == text:
             return number
     return text or None
 
 
 def headings(table: "pd.DataFrame") -> dict[Hashable, str]:
     """Each column's heading. The table's own `note` becomes `note (2)`, to leave that name to the review."""
-    names = distinct_names([*REVIEW_COLUMNS, *(spelling(str(name)) for name in table.columns)])
+    names = distinct_names([*REVIEW_COLUMNS, *(_visible(str(name)) for name in table.columns)])
     return dict(zip(table.columns, map(str, names[len(REVIEW_COLUMNS) :]), strict=True))
 
 
 def _number(value: float) -> Cell:
-    if isinstance(value, int) and abs(value) >= 10**EXACT_DIGITS or math.isinf(value):
-        return str(value)
-    return None if math.isnan(value) else float(spelling(float(value)))
+    """One that a spreadsheet cannot hold is text."""
+    if math.isnan(value):
+        return None
+    is_too_long = isinstance(value, int) and abs(value) >= 10**EXACT_DIGITS
+    return str(value) if is_too_long or not _fits(value) else float(spelling(float(value)))
 
 
 def sheet_cells(column: "pd.Series", typed: "TypedCells | None", positions: "Positions") -> list[Cell]:

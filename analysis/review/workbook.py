@@ -146,7 +146,8 @@ def write_marked(
     """Write `table` with the suspect cells of `screening` marked, and with all that `review` holds."""
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         status = "In review" if review.entries or review.lapsed else marked.BLANK_STATUS
-        book.set_properties({"status": status, "created": datetime(2000, 1, 1)})  # two runs, the same bytes
+        created = datetime(2000, 1, 1)  # two runs, the same bytes
+        book.set_properties({"status": status, "comments": marked.RECIPE_LABEL, "created": created})
         _write_table(book, table, units, screening, review)
         if review.lapsed:
             _write_lapsed(book, review.lapsed)

@@ -1,5 +1,6 @@
 """What marked.xlsx looks like. Imports nothing heavy, as every run asks whether there are decisions."""
 
+import re
 import zipfile
 from pathlib import Path
 
@@ -11,6 +12,8 @@ FLAG, DECISION, NOTE, REASON = REVIEW_COLUMNS = ("outlier flag", "decision", "no
 OK, ERROR = DECISIONS = ("ok", "error")
 
 BLANK_STATUS = "Not yet reviewed"  # a document property, of a workbook that we wrote with nothing typed in it
+RECIPE_LABEL = "outlier-report recipe "  # another, which `stamp` completes
+_PROPERTIES = "docProps/core.xml"
 
 
 def _part(path: Path, name: str) -> bytes:
@@ -27,7 +30,24 @@ def is_marked(path: Path) -> bool:
 
 
 def was_written_blank(path: Path) -> bool:
-    return BLANK_STATUS.encode() in _part(path, "docProps/core.xml")
+    return BLANK_STATUS.encode() in _part(path, _PROPERTIES)
+
+
+def stamp(path: Path, recipe: str) -> None:
+    """Have a new workbook say what it was made from, as it will still do when it has been edited."""
+    label = RECIPE_LABEL.encode()
+    with zipfile.ZipFile(path) as archive:
+        parts = [(part, archive.read(part)) for part in archive.infolist()]
+    with zipfile.ZipFile(path, "w") as archive:
+        for part, content in parts:
+            is_stamped = part.filename == _PROPERTIES
+            archive.writestr(part, content.replace(label, label + recipe.encode()) if is_stamped else content)
+
+
+def stamped_recipe(path: Path) -> str:
+    """Empty for a file that does not say."""
+    found = re.search(f"{RECIPE_LABEL}([0-9a-f]+)".encode(), _part(path, _PROPERTIES))
+    return found[1].decode() if found else ""
 
 
 def table_positions(header: list[str]) -> list[int]:

@@ -41,12 +41,11 @@ def test_an_open_file_is_named_and_nothing_changes(desk, samples, monkeypatch, n
     assert len(desk.csv()) == 59
 
 
-def test_an_edited_csv_stays_until_it_is_out_of_date_and_is_then_kept(desk, samples):
+def test_an_edited_csv_stays_until_a_new_one_is_asked_for_and_is_then_kept(desk, samples):
     desk.run(samples)
     for number in (1, 2):
         edited = (desk.out / "outliers.csv").read_text() + f"my note {number}"
         (desk.out / "outliers.csv").write_text(edited)
-        assert "Up to date" in desk.run()
         desk.run(samples[10 * number :], formats="xlsx")
         assert (desk.out / "outliers.csv").read_text() == edited
         assert f"outliers-kept-{number}.csv" in desk.run()

@@ -43,6 +43,38 @@ def test_cells_are_as_they_were_typed(desk, samples):
     assert desk.sheet()["day"][1] == datetime(2024, 1, 2)
 
 
+@pytest.mark.parametrize("value", ["-1.7976931348623157e+308", "1.7976931348623157e+308", "5e-324"])
+def test_a_number_that_a_spreadsheet_cannot_hold_is_text(desk, samples, value):
+    samples.loc[30, "zinc"] = float(value)
+    desk.run(samples)
+    assert desk.sheet()["zinc"][30] == value
+    desk.decide({30: "error"})
+    desk.run()
+    assert desk.decisions() == {"030": "error"}
+    desk.run(samples.drop(index=30))
+    assert desk.sheet(1)["zinc"][0] == value
+
+
+def test_one_that_was_left_open_and_saved_after_a_rerun_is_made_again(desk, samples):
+    desk.run(samples)
+    with desk.editing() as left_open:
+        samples.loc[10, "lead"] = 51.25
+        desk.run(samples)
+        left_open["F22"] = "ok"
+    assert "marked-kept-1.xlsx" in desk.run()
+    line = desk.sheet().loc[10]
+    assert (line["lead"], line["outlier flag"], desk.sheet()["decision"][20]) == (51.25, None, "ok")
+    assert "Up to date" in desk.run()
+
+
+def test_so_is_a_csv(desk, samples):
+    desk.run(samples)
+    left_open = (desk.out / "outliers.csv").read_bytes()
+    desk.run(samples[5:])
+    (desk.out / "outliers.csv").write_bytes(left_open)
+    assert "outliers-kept-1.csv" in desk.run() and len(desk.csv()) == 55
+
+
 def test_the_tables_own_decision_and_note_stay_its_own(desk, samples):
     desk.run(samples.assign(decision="ok", note=["first", "second"] * 30))
     assert desk.decisions() == {}

@@ -20,7 +20,7 @@ from analysis.reporting.publish.recipes import REPORTS, RESULTS, SPREADSHEETS, W
 from analysis.reporting.publish.replace import naming_if_in_use, replace_all
 from analysis.reporting.settings import STUDY_FOLDER
 from analysis.reporting.signals import uninterrupted
-from analysis.tables.marked import is_marked, was_written_blank
+from analysis.tables.marked import is_marked, stamp, stamped_recipe, was_written_blank
 
 # index.html, report.pdf and results.json carry these words, as the study's reach a clone without our records.
 SIGNATURE = "Made by outlier-report"
@@ -70,9 +70,10 @@ class OutputFolder:
         self.ours = {name: (recipe, made) for name, recipe, made in entries if found.get(name) == made}
         if not was_written_blank(self.path / WORKBOOK):
             self.ours.pop(WORKBOOK, None)
+        # Only the file can tell its recipe: an older one that was left open may have been saved over ours.
         self.edited = {
-            name: (recipe, made)
-            for name, recipe, made in entries
+            name: (stamped_recipe(self.path / name), made)
+            for name, _, made in entries
             if name in SPREADSHEETS and found[name] and name not in self.ours
         }
         if (
@@ -178,6 +179,8 @@ class OutputFolder:
         if WORKBOOK in names & self.edited.keys() and self._hash_of(WORKBOOK) != self._workbook_when_read:
             raise RunError(f"{WORKBOOK} was saved during the run. Run again, to take in its decisions.")
         stale, before = self.leftovers(recipes), self.ours | self.edited
+        if WORKBOOK in names:
+            stamp(self.staged(WORKBOOK), recipes.wanted[WORKBOOK])
         new = {name: (recipes.wanted[name], sha256(self.staged(name))) for name in names}
         after = {name: entry for name, entry in before.items() if name not in stale} | new
         # Should the power fail between two moves, the first record lets the next run recognise both versions.
