@@ -28,7 +28,7 @@ def beside_measurements(name, values):
         ("subject", RUNNING // 3, "is a code", False),
         ("zip code", SCATTERED // 2500 + 10115, "is a code", False),
         ("tube", [f"{i:03}" for i in SCATTERED // 10], "is a label", True),
-        ("tag", SCATTERED + 4 * 10**12, "is a long code", True),
+        ("chip", SCATTERED + 4 * 10**12, "is a long code", True),
         ("name", [f"S-{i}" for i in RUNNING], "is a label", True),
         ("when", pd.date_range("2024-01-01", periods=N), "holds dates or times", True),
         ("when", [f"{i} Jan 2024" for i in RUNNING], "holds dates or times", True),

@@ -10,15 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.tables.columns import names
+from analysis.tables.columns.calendar_parts import YEARS, Part
 from analysis.tables.columns.dates import is_clock, mostly_dates, steps_evenly
 from analysis.tables.columns.spelling import is_number
-from analysis.tables.columns.times import YEARS
 from analysis.tables.read.grid import quoted
 
 _SAMPLE = 1000
 _CODE = re.compile(rf"0\d+|\d{{{names.EXACT_DIGITS + 1},}}")
 _PART_OF_A_DATE = "is part of a date"
+_ELAPSED = "is the time of each row"
 _DATES = "holds dates or times"
+_LONGEST_TAIL = 3  # the upper half's range over the lower half's: 1 for a clock, and 3 if half drop out early
 _MOST_LEVELS_A_ROW = 0.75  # with more, too few rows share a level for it to tell anything
 
 
@@ -51,6 +53,10 @@ class Kind:
     id_rank: IdRank = IdRank.NONE
     doubtful: bool = False
     time_rank: TimeRank = TimeRank.NONE
+
+    @property
+    def is_time(self) -> bool:
+        return self.why_not in (_PART_OF_A_DATE, _ELAPSED)
 
 
 def kind_of(name: Hashable | None, column: pd.Series, is_first: bool) -> Kind:
@@ -89,15 +95,14 @@ def is_category(column: pd.Series, kind: Kind) -> bool:
         return False
 
 
-def days_of_the_month(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> dict[Hashable, Kind]:
-    """Beside a month, `day` is part of a date. By itself it may count the days of an experiment."""
-    if not any(kind.why_not == _PART_OF_A_DATE and names.words_of(n) == "month" for n, kind in kinds.items()):
-        return {}
-    return {
-        name: Kind(_PART_OF_A_DATE, doubtful=True)
-        for name in kinds
-        if names.words_of(name) == "day" and table[name].dropna().isin(range(1, 32)).all()
-    }
+def as_part_of_a_date(part: Part, column: pd.Series, kind: Kind) -> Kind:
+    """What a column of this `kind` is, given that it is a `part`. Named months stay categories."""
+    if not kind.is_numeric:
+        return kind
+    is_rising = column.is_monotonic_increasing and column.is_unique
+    rank = {"year": TimeRank.YEAR, "day of year": TimeRank.ELAPSED}.get(part.unit, kind.time_rank)
+    id_rank = IdRank.DATE if is_rising else IdRank.NONE
+    return Kind(_PART_OF_A_DATE, True, id_rank, True, rank if column.nunique() > 1 else TimeRank.NONE)
 
 
 def _sample(column: pd.Series) -> pd.Series:
@@ -135,13 +140,20 @@ def _kind_of_numbers(name: Hashable, values: NDArray[np.float64], is_first: bool
         return Kind("is empty", is_numeric=False)
     if names.says_date(name) and present.min() > 10_000:  # a spreadsheet's serial days, 20240131, Unix time
         return Kind(_DATES, time_rank=TimeRank.DATE)
-    is_dated = names.says_year(name) or names.says_date(name)
     is_elapsed = names.says_time(name) and steps_evenly(present)
-    if (is_dated or is_elapsed) and YEARS[0] <= present.min() < present.max() <= YEARS[1]:
+    if (names.says_date(name) or is_elapsed) and YEARS[0] <= present.min() < present.max() <= YEARS[1]:
         id_rank = IdRank.DATE if (present[1:] > present[:-1]).all() else IdRank.NONE
         return Kind(_PART_OF_A_DATE, id_rank=id_rank, doubtful=True, time_rank=TimeRank.YEAR)
     kind = _kind_of_whole_numbers(name, values, present, is_first)
+    if is_elapsed and not kind.why_not and not _thins_out(present):
+        kind = Kind(_ELAPSED, doubtful=True)
     return replace(kind, time_rank=TimeRank.ELAPSED) if is_elapsed else kind
+
+
+def _thins_out(values: NDArray[np.float64]) -> bool:
+    """Sorted durations step evenly too, but have a tail where a clock has none."""
+    low, middle, high = np.quantile(values, [0, 0.5, 1])
+    return bool(high - middle > _LONGEST_TAIL * (middle - low))
 
 
 def _kind_of_whole_numbers(
@@ -155,8 +167,6 @@ def _kind_of_whole_numbers(
 
     is_rising = bool((present[1:] > present[:-1]).all())
     is_running = is_rising and len(present) == len(values) == high - low + 1
-    if low >= 1 and high <= {"month": 12, "quarter": 4}.get(names.words_of(name), 0):
-        return Kind(_PART_OF_A_DATE, id_rank=IdRank.DATE if is_rising else IdRank.NONE, doubtful=True)
     if named := _kind_by_name(name, present, is_rising, is_running):
         return named
     if is_running and len(values) > 4 and (low <= 1 or (is_first and low > 100)):
@@ -171,6 +181,7 @@ def _kind_by_name(
 ) -> Kind | None:
     """What whole numbers are, where the name suggests that they label the rows and the values agree."""
     is_id, is_entity, is_counter = names.says_id(name), names.says_entity(name), names.says_counter(name)
+    is_id = is_id or names.says_recorder(name)
     if not (is_id or is_entity or is_counter or names.hints_at_counter(name)):
         return None
     distinct = len(values) if is_rising else len(pd.unique(values))

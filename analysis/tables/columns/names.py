@@ -11,10 +11,21 @@ _ENTITY = (
     "|employee|person|animal|order|invoice|account|transaction|product|part|serial|ticket|lab|batch|lot|run"
     "|site|station|plot|well|store|group|class|cluster|category|region|country|replicate|rep|trial|probe"
 )
+# Who or what took the reading. Under these names, whole numbers are labels however they are spread.
+_RECORDER = (
+    "enumerator|interviewer|observer|rater|operator|technician|assessor|inspector|examiner|analyst|surveyor"
+    "|coder|collector|supervisor|cashier|clerk|station|site|instrument|machine|device|logger|tag"
+)
+# Alone, these may head a count: 12 staff, 3 doctor visits.
+_NUMBERED = (
+    "phone|staff|worker|agent|officer|nurse|doctor|teacher|driver|judge|member|pupil|team|badge|bib|school"
+    "|clinic|hospital|household|hh|house|street|room|ward|village|district|tract|branch|sensor|meter|vehicle"
+    "|form|questionnaire|interview|receipt|policy|flight"
+)
 _ID = re.compile(
     rf"(?:.* )?(?:id|uuid|guid|identifier|barcode|ean|isbn|sku|zip|zipcode|postcode|fips|phone)(?: \d+)?"
-    rf"|id .*|(?!.*\bof\b)(?:.* )?code|(?:{_ENTITY})id"
-    rf"|(?:.* )?(?:{_ENTITY}|phone) ?(?:no|nr|num|number|#|key)"
+    rf"|id .*|(?!.*\bof\b)(?:.* )?code|(?:{_ENTITY}|{_RECORDER}|{_NUMBERED})(?:id|code)"
+    rf"|(?:.* )?(?:{_ENTITY}|{_RECORDER}|{_NUMBERED}) ?(?:no|nr|num|number|#|key)"
 )
 _COUNTER = re.compile(
     r"#|n°|nº|№|no|nr|sl? no|idx|row ?names?|row|(?:row|line|obs) ?(?:no|nr|num|number|#)"
@@ -22,7 +33,6 @@ _COUNTER = re.compile(
 )
 _PERHAPS_COUNTER = re.compile(r"no|num|number|index|seq|line|obs|observation")
 _DATE = re.compile(r"(?:.* )?(?:date|datum|fecha|datetime|timestamp|dob)|date .*")
-_YEAR = re.compile(r"(?:(?:#|decimal|calendar|fiscal|water) )?(?:year|yr|yy|yyyy|jahr|année|año|anno)")
 _DURATION = re.compile(
     r"\b(?:duration|dauer|durée|duración|elapsed|(?:run|cycle|lead|wait|hold|up|down) ?time|lap|split|pace"
     r"|latency|delay|length)\b"
@@ -80,12 +90,13 @@ def says_entity(name: Hashable) -> bool:
     return re.fullmatch(_ENTITY, words_of(name)) is not None
 
 
+def says_recorder(name: Hashable) -> bool:
+    """As "interviewer" and "station" do."""
+    return re.fullmatch(_RECORDER, words_of(name)) is not None
+
+
 def says_date(name: Hashable) -> bool:
     return _DATE.fullmatch(words_of(name)) is not None
-
-
-def says_year(name: Hashable) -> bool:
-    return _YEAR.fullmatch(words_of(name)) is not None
 
 
 def says_time(name: Hashable) -> bool:

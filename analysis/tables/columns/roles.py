@@ -10,10 +10,13 @@ import pandas as pd
 
 from analysis.errors import InputError, find_name
 from analysis.phrases import listing
-from analysis.tables.columns.kinds import Kind, days_of_the_month, is_category, kind_of
+from analysis.tables.columns.calendar_parts import Part, calendar_parts, date_of
+from analysis.tables.columns.kinds import Kind, TimeRank, as_part_of_a_date, is_category, kind_of
 from analysis.tables.columns.names import distinct_names, full_names
 from analysis.tables.columns.times import time_axis
 from analysis.tables.typed import TypedCells, typed_cells
+
+_CYCLES = ("quarter", "month", "weekday", "hour")  # few enough levels to compare rows within
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Roles:
     `astype(float)` works on each of the `measurements`, which include the `response`. Every other column
     is in `left_out`, with a phrase that follows its name, such as "is a running number". Among those,
     `categories` have levels that repeat. `time` is the column that the user named; `times` holds that one,
-    or else those that look like time, best first. A year beside a lone measurement is in both lists.
+    or else those that look like time, best first. `date_parts` has, for each of the `times`, the columns that
+    make it up, such as {"year": "yr", "month": "mo"}, or {} if it stands alone.
     """
 
     measurements: list[Any]
@@ -34,6 +38,7 @@ class Roles:
     categories: list[Any]
     time: Any
     times: list[Any]
+    date_parts: dict[Any, dict[str, Any]]
 
     @property
     def group(self) -> Any:
@@ -56,7 +61,7 @@ def assign_roles(
     cannot be ordered, and a table with no measurement at all.
     """
     table = with_distinct_names(table)
-    kinds = _kinds(table)
+    kinds, parts = _kinds(table)
     names = list(kinds)
     id_column, response, time = (
         None if name is None else find_name(name, names, "column") for name in (id_column, response, time)
@@ -66,15 +71,20 @@ def assign_roles(
         part = "time" if response == time else "group"
         raise InputError(f"Column '{response}' cannot be both the {part} and the response.")
 
-    clock = [] if time is None else time_axis(table, time).columns
+    asked = [columns] if isinstance(columns, str) else [] if columns is None else columns
+    wanted = dict.fromkeys([*(find_name(name, names, "column") for name in asked), response])
+    chosen = [name for name in wanted if name not in (None, time, *groups)]
+    parts = {name: part for name, part in parts.items() if name not in chosen}
+    dated = [name for name in names if kinds[name].time_rank and name not in (*chosen, *groups)]
+    times = sorted(dated, key=lambda name: -kinds[name].time_rank) if time is None else [time]
+    date_parts = {name: date_of(name, parts, kinds[name].time_rank == TimeRank.DATE) for name in times}
+    if time is None:  # the week of a year is no axis of its own
+        later = {name for date in date_parts.values() for name in list(date.values())[1:]}
+        date_parts = {name: date for name, date in date_parts.items() if name not in later}
+    clock = [] if time is None else time_axis(table, time, date_parts[time]).columns
     if columns is None:
         free = {name: kind for name, kind in kinds.items() if name not in (id_column, *groups, *clock)}
-        chosen = _guess(free, response, has_predictor=time is not None)
-    else:
-        wanted = [
-            find_name(name, names, "column") for name in ([columns] if isinstance(columns, str) else columns)
-        ]
-        chosen = [name for name in dict.fromkeys([*wanted, response]) if name not in (None, time, *groups)]
+        chosen = _guess(free | ({} if response is None else {response: kinds[response]}), response, time)
     for name in chosen if response is None else [*chosen, response]:
         if not kinds[name].is_numeric:
             raise InputError(
@@ -97,9 +107,12 @@ def assign_roles(
         hint = " --columns overrides this guess." if any(kinds[name].is_numeric for name in others) else ""
         raise InputError(f"The table has no numeric column to analyse: {reasons}.{hint}")
     categories = [name for name in others if name not in given and is_category(table[name], kinds[name])]
-    dated = [name for name in names if kinds[name].time_rank and name not in (response, *groups)]
-    times = sorted(dated, key=lambda name: -kinds[name].time_rank) if time is None else [time]
-    return Roles(chosen, id_column, groups, response, left_out, categories, time, times)
+    if not any(kinds[name].time_rank == TimeRank.DATE or date for name, date in date_parts.items()):
+        # With no date to supply the seasons, a month or an hour still says which rows are alike.
+        cycles = [name for name in others if name in parts and parts[name].unit in _CYCLES]
+        spare = [name for name in cycles if name not in (*given, *date_parts, *categories)]
+        categories += [name for name in spare if is_category(table[name], Kind(left_out[name]))]
+    return Roles(chosen, id_column, groups, response, left_out, categories, time, [*date_parts], date_parts)
 
 
 def group_labels(table: pd.DataFrame, groups: list[Any]) -> pd.Series:
@@ -148,18 +161,26 @@ def as_labels(column: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if column.dtype.kind == "f" else text
 
 
-def _kinds(table: pd.DataFrame) -> dict[Any, Kind]:
+def _kinds(table: pd.DataFrame) -> tuple[dict[Any, Kind], dict[Hashable, Part]]:
     is_array = all(isinstance(name, Integral) for name in table.columns)
     has_header = list(table.columns) != full_names([""] * table.shape[1])
     kinds = {
         name: kind_of(None if is_array else name if has_header else "", column, is_first=position == 0)
         for position, (name, column) in enumerate(table.items())
     }
-    return kinds | days_of_the_month(table, kinds)
+    parts = calendar_parts(table, [name for name, kind in kinds.items() if kind.time_rank == TimeRank.DATE])
+    dated = {name: as_part_of_a_date(part, table[name], kinds[name]) for name, part in parts.items()}
+    return kinds | dated, parts
 
 
-def _guess(kinds: dict[Any, Kind], response: Hashable | None, has_predictor: bool) -> list[Any]:
+def _guess(kinds: dict[Any, Kind], response: Hashable | None, time: Hashable | None) -> list[Any]:
     sure = {name for name, kind in kinds.items() if not kind.why_not or name == response}
-    # x = 0, 1, 2 ... beside a lone y is what y was measured against.
-    is_lone = len(sure) + has_predictor < 2
-    return [name for name, kind in kinds.items() if name in sure or (kind.doubtful and is_lone)]
+    # x = 0, 1, 2 ... beside a lone y is what y was measured against. So is time, but that is followed as a
+    # series, unless a regression needs a predictor or there is nothing else to judge.
+    is_lone = len(sure) + (time is not None) < 2
+    takes_time = response is not None or not sure
+    return [
+        name
+        for name, kind in kinds.items()
+        if name in sure or (kind.doubtful and is_lone and (takes_time or not kind.is_time))
+    ]

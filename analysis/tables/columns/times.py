@@ -9,14 +9,17 @@ from numpy.typing import NDArray
 
 from analysis.errors import InputError
 from analysis.tables.columns import names
+from analysis.tables.columns.calendar_parts import YEARS, calendar_parts, date_of, in_range, ordinals
 from analysis.tables.columns.dates import SECONDS_A_DAY, days_of, is_clock
 from analysis.tables.read.grid import quoted
 
-YEARS = (1600, 2200)
 _SERIAL_DAYS = (10_000, 100_000)  # a spreadsheet's count of days, from 1927 to 2173
 _SERIAL_OF_1970 = 25_569
 _YEAR_MONTH = (180_001, 220_012)
 _YEAR_MONTH_DAY = (18_000_101, 22_001_231)
+_FIRST_SHORT_YEAR = 40  # of the 1900s, where years have two digits
+_A_YEAR = {"month": 12, "quarter": 4, "week": 53}
+_A_DAY = {"hour": 24, "minute": 24 * 60}
 _UNIX_SECONDS = (1e8, 1e10)  # 1973 to 2286
 
 
@@ -29,14 +32,19 @@ class TimeAxis:
     unit: str
 
 
-def time_axis(table: pd.DataFrame, name: Hashable) -> TimeAxis:
+def time_axis(table: pd.DataFrame, name: Hashable, parts: dict[str, Hashable] | None = None) -> TimeAxis:
     """Read column `name` as time, with the columns that complete it: a date's clock, a year's month and day.
 
+    `parts` is its entry in `Roles.date_parts`, and is otherwise guessed. An impossible date is NaN.
     Raises InputError if it holds neither numbers nor dates, or dates that can be read in two ways.
     """
     column = table[name]
-    if column.dtype.kind in "fiu":
-        axis = _of_numbers(table, name)
+    if parts is None:
+        parts = date_of(name, calendar_parts(table), is_date=False)
+    if "year" in parts:
+        axis = _of_parts(table, parts)
+    elif column.dtype.kind in "fiu":
+        axis = _of_numbers(name, ordinals(column))
     else:
         axis = TimeAxis([name], days_of(column), "days")
     if 2 * np.isfinite(axis.values).sum() <= column.count() or not column.count():
@@ -49,14 +57,14 @@ def time_axis(table: pd.DataFrame, name: Hashable) -> TimeAxis:
         clock = next((other for other in table if other != name and is_clock(table[other])), None)
         if clock is not None:
             return TimeAxis([*axis.columns, clock], axis.values + days_of(table[clock]), "days")
+        if clocks := {unit: parts[unit] for unit in _A_DAY if unit in parts}:
+            time = sum(_valid(unit, table[other]) / _A_DAY[unit] for unit, other in clocks.items())
+            return TimeAxis([*axis.columns, *clocks.values()], axis.values + time, "days")
     return axis
 
 
-def _of_numbers(table: pd.DataFrame, name: Hashable) -> TimeAxis:
-    values = _floats(table[name])
-    if names.says_year(name) and _within(values, *YEARS):
-        return _with_calendar(table, name, values)
-    if names.says_date(name) or names.says_time(name):
+def _of_numbers(name: Hashable, values: NDArray[np.float64]) -> TimeAxis:
+    if names.says_date(name) or names.says_time(name) or calendar_parts(pd.DataFrame({name: values})):
         if _within(values, *YEARS):
             return TimeAxis([name], values, "years")
         if _within(values, *_YEAR_MONTH_DAY):
@@ -71,44 +79,31 @@ def _of_numbers(table: pd.DataFrame, name: Hashable) -> TimeAxis:
     return TimeAxis([name], values, "")
 
 
-def _with_calendar(table: pd.DataFrame, name: Hashable, years: NDArray[np.float64]) -> TimeAxis:
-    def part(words: str, low: int, high: int) -> Hashable | None:
-        named = (other for other in table if names.words_of(other) in words.split())
-        return next((other for other in named if _within(_ordinals(table[other]), low, high)), None)
-
+def _of_parts(table: pd.DataFrame, parts: dict[str, Hashable]) -> TimeAxis:
+    used = {unit: name for unit, name in parts.items() if unit not in _A_DAY}
+    columns, values = list(used.values()), {unit: _valid(unit, table[name]) for unit, name in used.items()}
+    years = values.pop("year")
     if (years % 1 > 0).any():
-        return TimeAxis([name], years, "years")
-    month, day, hour = part("month mon mo", 1, 12), part("day dy", 1, 31), part("hour hr", 0, 24)
-    if month is not None and day is not None:
-        days = _days(years, _ordinals(table[month]), _ordinals(table[day]))
-        if hour is None:
-            return TimeAxis([name, month, day], days, "days")
-        return TimeAxis([name, month, day, hour], days + _ordinals(table[hour]) / 24, "days")
-    for period, a_year in ((month, 12), (part("quarter qtr", 1, 4), 4), (part("week", 1, 53), 53)):
-        if period is not None:
-            return TimeAxis([name, period], years + (_ordinals(table[period]) - 1) / a_year, "years")
-    return TimeAxis([name], years, "years")
+        return TimeAxis(columns[:1], years, "years")
+    if "day" not in values and "day of year" not in values:
+        ((unit, periods),) = values.items()
+        return TimeAxis(columns, years + (periods - 1) / _A_YEAR[unit], "years")
+    if np.nanmax(years) < 100:  # 98, 99, 00 run on
+        years = years + np.where(years < _FIRST_SHORT_YEAR, 2000, 1900)
+    if "day" in values:
+        return TimeAxis(columns, _days(years, values["month"], values["day"]), "days")
+    first = np.ones_like(years)
+    return TimeAxis(columns, _days(years, first, first) + values["day of year"] - 1, "days")
 
 
-def _ordinals(column: pd.Series) -> NDArray[np.float64]:
-    """Numbers as they are, March as 3, and Q2 as 2."""
-    if column.dtype.kind in "fiu":
-        return _floats(column)
-    codes, labels = pd.factorize(column)
-    text = pd.Series(labels).astype("str").str.strip()
-    months = pd.to_datetime(text.str[:3], format="%b", errors="coerce").dt.month
-    return np.append(_floats(months.fillna(pd.to_numeric(text.str.lstrip("Qq"), errors="coerce"))), np.nan)[
-        codes
-    ]
+def _valid(unit: str, column: pd.Series) -> NDArray[np.float64]:
+    values = ordinals(column)
+    return np.where(in_range(unit, values), values, np.nan)
 
 
 def _days(years: NDArray[np.float64], months: NDArray[np.float64], days: NDArray[np.float64]) -> NDArray:
     dates = pd.to_datetime(pd.DataFrame({"year": years, "month": months, "day": days}), errors="coerce")
     return days_of(dates)
-
-
-def _floats(column: pd.Series) -> NDArray[np.float64]:
-    return column.to_numpy(float, na_value=np.nan)
 
 
 def _within(values: NDArray[np.float64], low: float, high: float) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 
 from analysis.errors import InputError
 from analysis.phrases import count
-from analysis.tables.columns.names import says_label, says_time, says_year
+from analysis.tables.columns.calendar_parts import Part, part_named
+from analysis.tables.columns.names import says_label, says_time
 from analysis.tables.columns.numbers import Column
 from analysis.tables.read.grid import Cells, Grid, Mask, matching, quoted
 from analysis.tables.typed import CellKind
@@ -67,7 +68,7 @@ def suspect_dates_note(name: str, cells: Cells, grid: Grid) -> list[str]:
 
 
 def _may_name_dates(name: str) -> bool:
-    return says_label(name) or says_time(name) or says_year(name)
+    return says_label(name) or says_time(name) or part_named(name) == Part("year", "")
 
 
 def _has_unread_dates(column: Column, fewest: int) -> bool:
