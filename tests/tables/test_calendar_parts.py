@@ -71,10 +71,7 @@ def test_a_lone_cycle_or_a_staff_number_is_a_category(name, values):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        *(
-            (name, WHEN.month)
-            for name in ["days", "years", "months_employed", "age_month", "visits_per_month"]
-        ),
+        *((name, EVEN) for name in ["days", "years", "months_employed", "age_month", "visits_per_month"]),
         *((name, SMALL) for name in ["Mo", "HR", "min", "cigs_day", "visits_month", "staff", "no_of_staff"]),
         ("hr", WHEN.hour + 60),
         ("YearBuilt", 2020 - SMALL**2),
@@ -99,6 +96,11 @@ def test_time_beside_a_lone_measurement_is_only_a_predictor_of_a_response(name, 
     table = pd.DataFrame({name: values, "lead": LEAD})
     assert (assign_roles(table).measurements, assign_roles(table).times) == (["lead"], [name])
     assert assign_roles(table, response="lead").measurements == [name, "lead"]
+
+
+def test_a_single_year_is_an_axis_only_with_its_months():
+    assert assign_roles(table_of(YMD | {"year": 2021})).times == ["year"]
+    assert assign_roles(table_of({"year": 2021})).times == []
 
 
 def test_options_beat_the_guess():

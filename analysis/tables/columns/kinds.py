@@ -102,7 +102,7 @@ def as_part_of_a_date(part: Part, column: pd.Series, kind: Kind) -> Kind:
     is_rising = column.is_monotonic_increasing and column.is_unique
     rank = {"year": TimeRank.YEAR, "day of year": TimeRank.ELAPSED}.get(part.unit, kind.time_rank)
     id_rank = IdRank.DATE if is_rising else IdRank.NONE
-    return Kind(_PART_OF_A_DATE, True, id_rank, True, rank if column.nunique() > 1 else TimeRank.NONE)
+    return Kind(_PART_OF_A_DATE, True, id_rank, True, rank)
 
 
 def _sample(column: pd.Series) -> pd.Series:

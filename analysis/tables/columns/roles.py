@@ -78,9 +78,10 @@ def assign_roles(
     dated = [name for name in names if kinds[name].time_rank and name not in (*chosen, *groups)]
     times = sorted(dated, key=lambda name: -kinds[name].time_rank) if time is None else [time]
     date_parts = {name: date_of(name, parts, kinds[name].time_rank == TimeRank.DATE) for name in times}
-    if time is None:  # the week of a year is no axis of its own
-        later = {name for date in date_parts.values() for name in list(date.values())[1:]}
-        date_parts = {name: date for name, date in date_parts.items() if name not in later}
+    if time is None:  # The week of a year is no axis of its own, and nor is a year that never changes.
+        spare = [name for date in date_parts.values() for name in list(date.values())[1:]]
+        spare += [name for name in parts if not date_parts.get(name) and table[name].nunique() == 1]
+        date_parts = {name: date for name, date in date_parts.items() if name not in spare}
     clock = [] if time is None else time_axis(table, time, date_parts[time]).columns
     if columns is None:
         free = {name: kind for name, kind in kinds.items() if name not in (id_column, *groups, *clock)}
