@@ -27,6 +27,8 @@ def _storable(column: pd.Series, typed: TypedCells | None = None) -> pd.Series:
         return column.astype("str").mask((typed.codes > 0) & ~typed.where(CellKind.MISSING), as_typed)
     column = column.infer_objects()
     is_plain = column.dtype.kind in "biufmM" and not isinstance(column.dtype, pd.SparseDtype)
+    if isinstance(column.dtype, pd.PeriodDtype) or pd.api.types.infer_dtype(column) == "bytes":
+        return column
     return column if is_plain else column.astype(object).astype("str")
 
 

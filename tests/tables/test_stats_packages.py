@@ -85,3 +85,30 @@ def test_lettered_missing_values_of_stata_and_sas(tmp_path, form):
     table = pd.DataFrame({"mass": [11.5, letter, 12.5]})
     getattr(pyreadstat, f"write_{form}")(table, tmp_path / "lab", missing_user_values={"mass": [letter]})
     np.testing.assert_array_equal(read_table(tmp_path / "lab")["mass"], [11.5, np.nan, 12.5])
+
+
+def test_nominal_variables_are_categories_though_they_share_labels(tmp_path):
+    names = ["own", "mother", "father"]
+    pyreadstat.write_sav(
+        TABLE.assign(**{name: [1, 3, 2, 1] for name in names}),
+        tmp_path / "lab.sav",
+        variable_value_labels=dict.fromkeys(names, {1: "Wales", 2: "Peru", 3: "Chad"}),
+        variable_measure=dict.fromkeys(names, "nominal"),
+    )
+    assert read_table(tmp_path / "lab.sav")["mother"].tolist() == ["Wales", "Chad", "Peru", "Wales"]
+
+
+@pytest.mark.parametrize(
+    ("code", "label", "is_missing"),
+    [
+        *((3, label, False) for label in ["Refuse dump", "Food refusal", "Refused treatment", "Refuse"]),
+        *((3, label, False) for label in ["No response", "No response to drug", "Doesn't know how to read"]),
+        *((3, label, True) for label in ["Refused", "Don’t know/Not sure", "3. Refusal (vol.)", "N/A"]),
+        (9, "No response", True),
+        (-1, "Not applicable, no children", True),
+    ],
+)
+def test_a_label_means_no_answer_only_if_it_says_nothing_else(tmp_path, code, label, is_missing):
+    labels = {"x": {1: "a", 2: "b", code: label}}
+    pyreadstat.write_sav(TABLE.assign(x=[1, 2, code, 1]), tmp_path / "lab.sav", variable_value_labels=labels)
+    assert read_table(tmp_path / "lab.sav")["x"].fillna("")[2] == ("" if is_missing else label)

@@ -196,3 +196,26 @@ def test_any_jumble_gives_a_table_or_a_plain_message(read):
         assert len(reading.row_numbers) == len(reading.table) > 0
         assert not set(reading.row_numbers) & set(reading.skipped_rows)
     assert tables > 100
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["name", "Ada Lovelace", "Alan Turing", "Mary Ann Evans"],
+        ["Full name", "Ada Lovelace", "Alan Turing", "Emmy Noether"],
+        ["name", "Lovelace, Ada", "Turing, Alan", "Noether, Emmy"],
+        ["address", "12 High Street", "3 Mill Lane", "40 Quay Road"],
+        ["plot", "North 7", "North 12", "South 3"],
+    ],
+)
+def test_a_list_of_names_is_one_column(read, lines):
+    assert read("\n".join(lines)).table.to_dict("list") == {lines[0]: lines[1:]}
+
+
+def test_text_that_opens_with_a_hash_is_no_error_of_a_spreadsheet(read):
+    table = read(
+        "colour,tag,x\n#7F3B08,#12,1.5\n#FFFFFF,#rain,#NV\n#000000,#7,#¡VALOR!\n#B35806,#9,####\n"
+    ).table
+    assert table["colour"].tolist() == ["#7F3B08", "#FFFFFF", "#000000", "#B35806"]
+    assert table["tag"].tolist() == ["#12", "#rain", "#7", "#9"]
+    assert table["x"].isna().tolist() == [False, True, True, True]

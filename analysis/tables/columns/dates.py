@@ -39,6 +39,13 @@ def is_clock(column: pd.Series) -> bool:
     return bool(found) and all(match and int(match[1]) <= 24 for match in found)
 
 
+def as_clock(seconds: float, hour_digits: int = 1) -> str:
+    """As in 28:05:00 or -0:00:01.250."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    clock = f"{minutes // 60:0{hour_digits}.0f}:{minutes % 60:02.0f}:{rest:06.3f}".removesuffix(".000")
+    return f"-{clock}" if seconds < 0 else clock
+
+
 def steps_evenly(values: NDArray[np.float64]) -> bool:
     """Whether most steps from one value to the next are the same step forward, but for rounding."""
     first = values[: 20 * _GLANCE].astype(float)

@@ -22,7 +22,9 @@ _SYMBOL = (
 _UNIT = re.compile(rf"(?:{_SYMBOL})[²³23]?(?:\s?[/·*]\s?\S+|\s\w+(?:-\d|⁻\S))*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _MISSING = re.compile(
-    r"n[./]?\s?[ad]\.?|nan|<na>|null|none|missing|unknown|no data|[-–—.?*_]+|#[\w/]+[!?]?|\\N"
+    r"n[./]?\s?[ad]\.?|nan|<na>|null|none|missing|unknown|no data|[-–—.?*_]+|\\N"
+    r"|#[¡¿]?[^\W\d][\w/]*[!?]"  # a spreadsheet's errors, in any language
+    r"|#(?:[^\W\d]/[^\W\d]|NV|NA|DIV/0|REF|VALUE|NUM|NAME|NULL|ERROR|GETTING_DATA|#{2,})"
     r"|bdl|<\s?(?:lo[dqr]|m?dl)|not (?:available|detected|measured)|undetermined",
     re.IGNORECASE,
 )

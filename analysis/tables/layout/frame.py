@@ -9,9 +9,10 @@ import pyarrow as pa
 from analysis.errors import InputError
 from analysis.tables.layout.blocks import results_span
 from analysis.tables.layout.header import Header, find_header
+from analysis.tables.layout.later_headers import in_first_order, repeated_headers
 from analysis.tables.layout.long_lines import has_row_names, shifted_lines
 from analysis.tables.layout.side_blocks import side_columns
-from analysis.tables.layout.stray_rows import SECOND_TABLE, repeated_headers
+from analysis.tables.layout.stray_rows import SECOND_TABLE
 from analysis.tables.options import Options
 from analysis.tables.read.grid import Grid, name_rows, quoted
 
@@ -61,10 +62,11 @@ def frame_table(
                 "The header is one name short, so the first cell of each line is taken as the row's name."
             )
         body = without_rows(body, shifted_lines(body, header, width), skipped)
+    body, order_notes = in_first_order(body, header)
     body = without_rows(body, repeated_headers(body, header), skipped)
     if not len(body):
         raise NoSamplesError(f"{subject} has a header, but no rows of data below it.")
-    return *without_unused_columns(body, header), notes
+    return *without_unused_columns(body, header), notes + order_notes
 
 
 def without_rows(body: Grid, strays: dict[int, str], skipped: dict[int, str]) -> Grid:

@@ -1,4 +1,4 @@
-"""Rows below the header that are no samples: repeated headers, notes, a second table."""
+"""Rows below the header that are no samples: notes, and a second table."""
 
 from typing import NamedTuple
 
@@ -28,18 +28,6 @@ class _End(NamedTuple):
     def of(cls, cells: Cells) -> "_End":
         filled = np.flatnonzero(as_mask(cells.is_valid()))
         return cls(int(filled.max(initial=-1)), len(filled))
-
-
-def repeated_headers(body: Grid, header: Header) -> dict[int, str]:
-    """The rows that repeat the header or its units, as joined exports do. Keys are positions in `body`."""
-    found: dict[int, str] = {}
-    for line in header.lines:
-        same = np.ones(len(body), dtype=bool)
-        for cells, text in zip(body.columns, line, strict=True):
-            if text and same.any():
-                same &= as_mask(pc.equal(pc.utf8_lower(cells), text.lower()))
-        found |= dict.fromkeys(np.flatnonzero(same).tolist(), "repeats the header")
-    return found
 
 
 def remarks(body: Grid, table: pd.DataFrame) -> dict[int, str]:

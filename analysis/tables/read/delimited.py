@@ -83,11 +83,24 @@ def _is_table(rows: list[list[str]], delimiter: str) -> bool:
         return False
     if delimiter not in ", ":
         return True
+    if _is_a_list_of_names(rows, delimiter):
+        return False
     whole = [delimiter.join(row).strip() for row in rows]
     first = next((i for i, line in enumerate(whole) if is_number(line)), None)
     if first is None or 2 * sum(map(is_number, whole)) < len(rows):
         return True
     return len(rows[max(0, first - 1)]) > 1 and 4 * len(split) > 3 * len(rows)
+
+
+def _is_a_list_of_names(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether the lines are such as "Ada Lovelace", "12 High Street" or "Plot 7", each a single value."""
+    numbers = [cell for row in rows for cell in row if is_number(cell)]
+    has_one_name = len(rows[0]) == 1
+    if not numbers:
+        return delimiter == " " or (has_one_name and all(row[-1] for row in rows))
+    has_header = any(len(row) > 1 and not any(map(is_number, row)) for row in rows[1:3])
+    are_parts = len(numbers) < len(rows) and all(map(str.isdecimal, numbers))
+    return delimiter == " " and has_one_name and not has_header and are_parts
 
 
 def _split(content: bytes, delimiter: str, width: int) -> Grid:

@@ -1,6 +1,8 @@
 """Read a Parquet file, whose columns come with names and types."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -12,9 +14,10 @@ from analysis import limits
 from analysis.errors import InputError
 from analysis.tables.columns.names import EXACT_DIGITS, full_names, says_id
 from analysis.tables.columns.precision import as_doubles
-from analysis.tables.read.grid import Cells, NamedColumns, tidied
+from analysis.tables.read.grid import Cells, NamedColumns, matching, tidied
 from analysis.tables.read.parquet_size import check_loaded_size
 
+_LONGEST_KEY = 32  # bytes, as of a UUID or a hash
 _LAST_YEAR = 9999  # of Python's dates
 
 
@@ -24,13 +27,27 @@ def read_parquet(path: Path) -> NamedColumns:
             file = pyarrow.parquet.ParquetFile(stream)
             limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
             check_loaded_size(stream, file.metadata, f"'{path.name}' is too large: it unpacks to at least")
-            table = _with_index_first(file.read())
+            table = _with_index_first(_with_periods(file.read()))
         names = full_names(name.strip() for name in table.column_names)
         return NamedColumns(
             {name: _plain(name, cells) for name, cells in zip(names, table.columns, strict=True)}
         )
     except (pa.ArrowException, OSError, json.JSONDecodeError) as error:
         raise InputError(f"'{path.name}' is a damaged Parquet file ({error}). Export it again.") from error
+
+
+def _with_periods(table: pa.Table) -> pa.Table:
+    """pandas stores a period as a count from 1970. It becomes 2024-01 or 2024Q1, or else its first moment."""
+    for about in (table.schema.pandas_metadata or {}).get("columns", []):
+        found = re.fullmatch(r"period\[(.+)\]", about.get("numpy_type") or "")
+        position = table.schema.get_field_index(about.get("field_name") or "")
+        if found and position >= 0:
+            counts = table[position].cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+            periods = pd.PeriodIndex.from_ordinals(counts, freq=found[1])
+            shown = periods.astype("str") if re.fullmatch("[DM]|Q-.*", found[1]) else periods.to_timestamp()
+            cells = pa.array(shown.to_numpy(), mask=periods.isna())
+            table = table.set_column(position, table.field(position).name, cells)
+    return table
 
 
 def _with_index_first(table: pa.Table) -> pa.Table:
@@ -51,6 +68,10 @@ def _plain(name: str, cells: pa.ChunkedArray) -> Cells | pd.Series:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         return _plain(name, cells.cast(kind.value_type))
+    if isinstance(kind, pa.BaseExtensionType):
+        return _plain(name, cells.cast(kind.storage_type))
+    if re.search(r"binary(?:_view)?(?:$|[\[>,]| not null)", str(kind)):
+        return _of_bytes(cells)
     if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
         return tidied(cells.cast(pa.string()))
     # By way of text: a float would round a long id, and Arrow's own cast reads decimal 0.3 inexactly.
@@ -72,6 +93,18 @@ def _plain(name: str, cells: pa.ChunkedArray) -> Cells | pd.Series:
     if pa.types.is_integer(kind) and cells.null_count and (says_id(name) or column.max() > 10**EXACT_DIGITS):
         return cells.cast(pa.string())
     return column
+
+
+def _of_bytes(cells: pa.ChunkedArray) -> Cells:
+    """Text that was stored as bytes; a key, in hexadecimal; or else, as for a geometry, only its type."""
+    if not pa.types.is_nested(cells.type):
+        with suppress(pa.ArrowInvalid):
+            text = cells.cast(pa.string())
+            if not matching(text, r"[\x00-\x08]").any():
+                return tidied(text)
+        if pa.types.is_fixed_size_binary(cells.type) and cells.type.byte_width <= _LONGEST_KEY:
+            return pa.chunked_array([[key and f"0x{key.hex()}" for key in cells.to_pylist()]], pa.string())
+    return pc.if_else(cells.is_valid(), "(binary)", None)
 
 
 def _is_beyond_python(cells: pa.ChunkedArray) -> bool:

@@ -14,6 +14,7 @@ from analysis.tables.columns.names import full_names
 from analysis.tables.columns.precision import as_doubles
 from analysis.tables.columns.spelling import means_missing
 from analysis.tables.read.grid import Cells, NamedColumns, tidied
+from analysis.tables.read.package_times import as_times
 
 
 class Package(NamedTuple):
@@ -31,7 +32,12 @@ _FORMATS = {
     rb"\x00{12}\xc2\xea\x81\x60\xb3\x14\x11\xcf": Package("SAS", "sas7bdat"),
     rb"HEADER RECORD\*{7}LIB": Package("SAS", "xport"),
 }
-_NO_ANSWER = re.compile(r"refus|do(?:es)?n.t know|do not know|no (?:answer|response)|not applicable", re.I)
+_NO_ANSWER = re.compile(
+    r"(?:(?:i|r|respondent) )?(?:refus(?:ed|al)"
+    r"|(?:refuse[ds]?|declined?|prefers? not) to (?:answer|say|respond)"
+    r"|do(?:es)?(?:n.?t| not) know|no answer|not (?:applicable|answered)|dk)"
+)
+_PERHAPS_NO_ANSWER = ("refuse", "no response")  # or rubbish, and a tumour's
 _SHARED_SCALE = 3  # so many variables with the same labels, and as many levels, are a questionnaire's ratings
 
 
@@ -43,6 +49,7 @@ def read_package_file(path: Path, package: Package, encoding: str | None) -> Nam
     """A variable whose values all have labels becomes those labels, unless it is a rating."""
     table, about = _load(path, package, encoding)
     labels = about.variable_value_labels
+    measures = about.variable_measure
     scales = Counter(tuple(levels.items()) for levels in labels.values())
     columns: dict[str, Cells | pd.Series] = {}
     codes = {}
@@ -50,11 +57,13 @@ def read_package_file(path: Path, package: Package, encoding: str | None) -> Nam
         levels = labels.get(variable, {})
         missing = _missing_codes(column, about.missing_ranges.get(variable, []), levels)
         valid = column.mask(column.isin(list(missing)))
-        sharers = scales[tuple(levels.items())]
-        is_rating = (
-            about.variable_measure.get(variable) == "ordinal" or min(sharers, len(levels)) >= _SHARED_SCALE
-        )
-        if levels and not is_rating and valid.dropna().isin(list(levels)).all():
+        is_shared = min(scales[tuple(levels.items())], len(levels)) >= _SHARED_SCALE
+        is_rating = measures.get(variable) == "ordinal" or (is_shared and measures.get(variable) != "nominal")
+        display = about.original_variable_types.get(variable)
+        times = as_times(valid, package.name, display) if column.dtype.kind in "fiu" else None
+        if times is not None:
+            columns[name] = times if times.dtype.kind in "mM" else _as_cells(times)
+        elif levels and not is_rating and valid.dropna().isin(list(levels)).all():
             columns[name] = _as_cells(valid.map(levels))
         elif column.dtype.kind in "fiu":
             is_single = about.readstat_variable_types[variable] == "float"
@@ -63,7 +72,7 @@ def read_package_file(path: Path, package: Package, encoding: str | None) -> Nam
                 missing,
             )
         else:
-            columns[name] = column if column.dtype.kind == "M" else _as_cells(valid)
+            columns[name] = _as_cells(valid)
     return NamedColumns(columns, codes)
 
 
@@ -80,7 +89,8 @@ def _load(path: Path, package: Package, encoding: str | None) -> tuple[pd.DataFr
         limits.check_shape(rows, columns)
         # Not every format states its length.
         most = min(limits.MOST_ROWS, limits.MOST_CELLS // max(1, columns)) + 1
-        table, about = read(path, **options, **({} if rows else {"row_limit": most}))
+        # pyreadstat knows few formats of time, and wraps a duration at 24 hours.
+        table, about = read(path, disable_datetime_conversion=True, row_limit=0 if rows else most, **options)
         limits.check_shape(*table.shape)
         if package.form == "sas7bdat" and (catalog := _catalog(path)):
             formats = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
@@ -106,15 +116,26 @@ def _catalog(path: Path) -> Path | None:
 
 def _missing_codes(column: pd.Series, ranges: list[dict[str, Any]], levels: dict[Any, str]) -> dict[Any, str]:
     """The values that are declared missing, or labelled as no answer, each with what to call it."""
-    found = [value for value, label in levels.items() if _is_no_answer(label)]
+    found = [value for value, label in levels.items() if _is_no_answer(label, _is_set_apart(value, levels))]
     for limit in ranges:
         found += column[column.between(limit["lo"], limit["hi"])].unique().tolist()
     return {value: levels.get(value) or str(value).removesuffix(".0") for value in found}
 
 
-def _is_no_answer(label: str) -> bool:
+def _is_set_apart(code: Any, levels: dict[Any, str]) -> bool:
+    """As -1 and 99 are from 1, 2, 3."""
+    codes = [other for other in levels if not isinstance(other, str) and other >= 0]
+    return not isinstance(code, str) and not (code in codes and code - min(codes) < len(codes))
+
+
+def _is_no_answer(label: str, is_set_apart: bool) -> bool:
+    """Whether a label says so by itself, as "9. Don't know/Refused" does and "Food refusal" does not."""
+    plain = re.sub(r"^[-\d.:=\s]*|\(.*?\)|[\[\]]", "", label.lower())
+    parts = [part.strip(" .") for part in re.split(r"[/,;:]| - | or ", plain)]
+    if any(_NO_ANSWER.fullmatch(part) or (is_set_apart and part in _PERHAPS_NO_ANSWER) for part in parts):
+        return True
     # "None" and "ND" are more often a level, as of pain or among the states.
-    return bool(_NO_ANSWER.search(label)) or (means_missing(label) and label.lower() not in ("none", "nd"))
+    return means_missing(label) and label.lower() not in ("none", "nd")
 
 
 def _as_cells(column: pd.Series) -> Cells:

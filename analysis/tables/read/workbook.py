@@ -16,6 +16,7 @@ import python_calamine as calamine
 
 from analysis import limits
 from analysis.errors import InputError
+from analysis.tables.columns.dates import as_clock
 from analysis.tables.columns.names import EXACT_DIGITS
 from analysis.tables.read.grid import Grid, Merge, tidied
 from analysis.tables.read.workbook_parts import check_extent, ods_merges, sheet_parts
@@ -107,13 +108,7 @@ def _as_text(value: Any) -> str | None:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.timedelta):
-        return _as_clock(value)
+        return as_clock(value.total_seconds())
     if isinstance(value, datetime.datetime):
-        return value.isoformat(" ", "seconds")
+        return value.isoformat(" ", "milliseconds").removesuffix(".000")
     return str(value)
-
-
-def _as_clock(duration: datetime.timedelta) -> str:
-    minutes, seconds = divmod(round(abs(duration.total_seconds()), 3), 60)
-    clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    return f"-{clock}" if duration.total_seconds() < 0 else clock
