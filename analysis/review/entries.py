@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.errors import InputError
@@ -26,15 +25,23 @@ from analysis.tables.read.workbook import Workbook
 
 @dataclass(frozen=True)
 class Entry:
-    """A row in which the user typed something.
+    """A line of the workbook.
 
     `cells` spells the row's own values, by heading. `typed` holds its decision, its note and its cells in
-    columns that the user added. `twins_above` counts the rows above it that have the very same `cells`.
+    columns that the user added. `twins_above` counts the earlier lines of the table's sheet that have the
+    very same `cells`. `why_lapsed` is None, except on the sheet of lapsed decisions, which comes after it.
     """
 
     cells: dict[str, str]
     typed: dict[str, str]
     twins_above: int = 0
+    why_lapsed: str | None = None
+
+    def key(self, headings: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(self.cells.get(heading, "") for heading in headings)
+
+    def within(self, headings: set[str]) -> "Entry":
+        return replace(self, cells={name: cell for name, cell in self.cells.items() if name in headings})
 
     @property
     def decision(self) -> str:
@@ -48,7 +55,7 @@ class Entry:
 
 
 def read_entries(path: Path) -> list[Entry]:
-    """Return the entries of the table's sheet, then the lapsed ones, whose rows may have come back."""
+    """Return the lines of the table's sheet, then the lapsed ones; or none, if nothing is typed in any."""
     book = Workbook(path)
     names = [TABLE_SHEET] if TABLE_SHEET in book.sheets else book.sheets
     sheet = next(filter(None, (_rows(book.grid(name)) for name in names)), None)
@@ -56,14 +63,13 @@ def read_entries(path: Path) -> list[Entry]:
         raise InputError(f"'{path.name}' has no column called '{DECISION}' to read decisions from.")
     lapsed = _rows(book.grid(LAPSED_SHEET)) if LAPSED_SHEET in book.sheets else None
 
-    # Twins are counted across the sheets, so a lapsed entry never takes a row that the table's sheet shows.
     entries, seen = [], Counter[frozenset[tuple[str, str]]]()
-    for cells, typed in chain(sheet, lapsed or []):
-        key = frozenset(cell for cell in cells.items() if cell[1])
-        if typed:
-            entries.append(Entry(cells, typed, seen[key]))
-        seen[key] += 1
-    return entries
+    for lines, is_lapsed in ((sheet, False), (lapsed or iter(()), True)):
+        for cells, typed, reason in lines:
+            key = frozenset(cell for cell in cells.items() if cell[1])
+            entries.append(Entry(cells, typed, seen[key], reason if is_lapsed else None))
+            seen[key] += not is_lapsed
+    return entries if any(entry.typed for entry in entries) else []
 
 
 def _spellings(grid: Grid, position: int) -> list[str]:
@@ -72,8 +78,8 @@ def _spellings(grid: Grid, position: int) -> list[str]:
     return [spelling(float(text) if is_stored and ":" not in text else text) for text, is_stored in cells]
 
 
-def _rows(grid: Grid) -> Iterator[tuple[dict[str, str], dict[str, str]]] | None:
-    """Each row's own cells, and what was typed beside them; None if the sheet has no column of decisions."""
+def _rows(grid: Grid) -> Iterator[tuple[dict[str, str], dict[str, str], str]] | None:
+    """Each row's own cells, what was typed beside them and its reason. None without a column of decisions."""
     if (found := header_with(DECISION, grid)) is None:
         return None
     header, body = full_names(map(spelling, found[1])), grid.between(found[0] + 1, len(grid)).unmerged()
@@ -81,12 +87,14 @@ def _rows(grid: Grid) -> Iterator[tuple[dict[str, str], dict[str, str]]] | None:
     typed = {
         name: cells.to_pylist()
         for name, cells in zip(header, body.columns, strict=True)
-        if name not in own and name not in (FLAG, REASON)
+        if name not in own and name != FLAG
     }
+    reasons = typed.pop(REASON, [""] * len(body))
     return (
         (
             {name: cells[row] for name, cells in own.items()},
             {name: cells[row] for name, cells in typed.items() if cells[row]},
+            reasons[row] or "",
         )
         for row in range(len(body))
     )

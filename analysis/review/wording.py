@@ -19,6 +19,8 @@ def for_methods(review: Review) -> list[str]:
 
 def without_effect(review: Review) -> list[str]:
     """What the user typed, and may think was acted on."""
+    if review.is_of_another_table:
+        return ["No decisions were used: their workbook has too few rows in common with this table."]
     unknown = {
         review.labels[position]: quoted(entry.typed[DECISION])
         for position, entry in review.entries.items()
@@ -32,7 +34,8 @@ def without_effect(review: Review) -> list[str]:
         )
     if review.lapsed:
         sentences.append(
-            f"{count(len(review.lapsed), 'decision or note has', 'decisions or notes have')} lapsed, as the "
-            f"table has no row with the same values. A new workbook lists these under '{LAPSED_SHEET}'."
+            f"{count(len(review.lapsed), 'decision or note has', 'decisions or notes have')} lapsed, as "
+            f"rows have changed, gone or cannot be told apart. A new workbook lists these under "
+            f"'{LAPSED_SHEET}'."
         )
     return sentences

@@ -62,10 +62,12 @@ def test_a_changed_value_is_judged_afresh_and_its_note_is_kept(decided, samples)
     assert decided.decisions() == {"010": "ok", "020": "error"}
 
 
-def test_a_new_measurement_is_not_covered_by_an_old_decision(decided, samples):
+def test_a_new_measurement_is_not_covered_by_an_old_ok_but_an_error_stays_one(decided, samples):
     decided.run(samples.assign(tin=np.linspace(1, 2, 60).round(2)))
-    assert decided.decisions() == {}
+    assert decided.decisions() == {"020": "error"}
     assert "without the values of tin" in decided.sheet(1)["outlier reason"][0]
+    decided.run(samples)
+    assert decided.decisions() == {"010": "ok", "020": "error"}
 
 
 def test_a_changed_remark_or_a_choice_of_columns_changes_nothing(desk, samples):
@@ -93,15 +95,24 @@ def test_without_ids_each_decision_follows_its_values_through_a_shuffle(desk, se
     assert {order[row - 2]: decision for row, decision in desk.decisions("row").items()} == typed
 
 
-def test_of_two_identical_rows_only_the_marked_one_is_meant(desk, samples):
-    doubled = pd.concat([samples, samples[10:11]])
-    desk.run(doubled)
-    desk.decide({60: ("error", "entered twice")})
-    desk.run()
-    assert desk.decisions("row") == {62: "error"}
-    for _ in ("the twin is deleted", "and the lapsed entry is read back"):
-        desk.run(samples)
-        assert desk.decisions() == {} and desk.notes(1) == {"010": "entered twice"}
+def test_they_survive_what_a_spreadsheet_does_to_digits_and_headings(desk, samples):
+    """The changes are those that LibreOffice makes."""
+    samples.loc[:2, "zinc"] = [78.13114007004275, -5.3566937316111095e-11, 5.00000000001]
+    desk.run(samples.rename(columns={"lead": "Lead_x0020_mg"}))
+    assert desk.sheet().columns[1] != "Lead mg"
+    desk.decide(dict.fromkeys(range(3), "ok"))
+    samples.loc[:2, "zinc"] = [78.1311400700428, -5.356693732e-11, 5.00000000002]  # the last is an edit
+    desk.run(samples.rename(columns={"lead": "Lead mg"}))
+    assert desk.decisions() == {"000": "ok", "001": "ok"}
+
+
+def test_a_long_id_is_not_taken_for_the_next(desk, samples):
+    samples["sample id"] = 10**16 + 10 * np.arange(60)
+    desk.run(samples)
+    desk.decide({10: "ok", 20: "ok"})
+    samples.loc[10, "sample id"] += 1
+    desk.run(samples)
+    assert desk.decisions("row") == {22: "ok"}
 
 
 def test_awkward_ids_are_found_again(desk, samples):

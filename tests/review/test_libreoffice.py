@@ -59,3 +59,19 @@ def test_every_decision_is_read_back(desk, samples, tmp_path):
     assert desk.decisions("row") == dict.fromkeys(range(2, 62), "ok") | {22: "error"}
     assert desk.notes() == {"020": "=not a formula"}
     assert "Up to date" in desk.run(None, "--id", "sample id")
+
+
+@pytest.mark.parametrize("extension", ["xlsx", "csv"])
+def test_they_survive_the_source_being_saved_again(desk, samples, tmp_path, extension):
+    sizes = 10.0 ** np.arange(-12, 18, 6)
+    samples[[*"abcde"]] = np.random.default_rng(1).normal(size=(60, 5)) * sizes  # all 17 digits
+    samples = samples.drop(columns="sample id").rename(columns={"lead": "Lead_x0020__x0028_mg_x0029_"})
+    desk.run(samples)
+    desk.decide(dict.fromkeys(range(60), "ok"))
+    office = [SOFFICE, f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    for file, kind in ((desk.data, extension), (desk.workbook, "xlsx")):
+        subprocess.run([*office, "--convert-to", kind, "--outdir", tmp_path / "saved", file], check=True)
+    shutil.copy(tmp_path / "saved" / "marked.xlsx", desk.workbook)
+    assert "kept" not in desk.run()  # its recipe came through
+    assert "lapsed" not in desk.run(data=tmp_path / "saved" / f"lab.{extension}")
+    assert len(desk.decisions("row")) == 60

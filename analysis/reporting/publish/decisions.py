@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 
 def _read(path: Path) -> list["Entry"]:
+    """What was typed, which is the same whether or not it has lapsed since."""
     from analysis.review.entries import read_entries
 
-    return read_entries(path)
+    return [replace(entry, why_lapsed=None) for entry in read_entries(path) if entry.typed]
 
 
 def _read_own(workbook: Path) -> list["Entry"]:

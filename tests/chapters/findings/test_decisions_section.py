@@ -21,3 +21,12 @@ def test_decisions_are_listed_with_their_notes_and_reach_the_methods(desk, sampl
         in run.text.split("methods section")[-1]
     )
     assert (run.results["marked_ok"], run.results["marked_error"]) == ([12], [22])
+
+
+def test_another_tables_ids_and_notes_stay_off_the_page(desk, samples, run_chapter):
+    desk.run(samples.assign(**{"sample id": "patient " + samples["sample id"], "zinc": samples["zinc"] + 1}))
+    desk.decide({10: ("error", "Mrs Smith's second visit")})
+    samples.to_csv(desk.data, index=False)
+    run = run_chapter("00_findings", teaching=False, data=str(desk.data), reviewed=str(desk.workbook))
+    shown = run.text + str(run.of_kind("table"))
+    assert "512.5" in shown and "Smith" not in shown and "patient" not in shown

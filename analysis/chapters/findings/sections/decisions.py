@@ -23,7 +23,7 @@ def show_decisions(review: Review, screening: Screening) -> None:
     """Write nothing for a table that has not been reviewed."""
     entries = {position: entry for position, entry in review.entries.items() if entry.decision or entry.note}
     sentences = [*for_methods(review), *without_effect(review)]
-    if not (entries or sentences):
+    if review.is_of_another_table or not (entries or sentences):
         return
     say("## Decisions")
     say("{sentences}", sentences=" ".join(sentences) or "No row has been marked ok or error yet.")
@@ -45,7 +45,8 @@ def show_decisions(review: Review, screening: Screening) -> None:
     _show(
         [(each.id, each.entry.decision, each.entry.note, each.why) for each in review.lapsed],
         ["Id", "Decision", "Note", "Why it has lapsed"],
-        "Earlier decisions and notes, on rows that have changed or gone. A changed row is judged afresh.",
+        "Earlier decisions and notes, on rows that have changed, gone or are in doubt. Such a row is judged "
+        "afresh.",
     )
     record(
         marked_ok=review.labels[review.accepted][:MOST_LISTED],
