@@ -16,7 +16,7 @@ dependencies:
   - nbconvert-core>=7.16
   - numpy>=2.1
   - pandas>=3.0
-  - scikit-learn>=1.6
+  - scikit-learn>=1.8
   - scipy>=1.15
   - seaborn-base>=0.13.2
   - statsmodels>=0.14.4

@@ -80,7 +80,9 @@ def _publish(settings: Settings, recipes: Recipes, folder: OutputFolder, outdate
 
 def _make(
     settings: Settings, recipes: Recipes, folder: OutputFolder, progress: Progress, memory: Memory
-) -> LastAnswer | None:
+) -> tuple[LastAnswer | None, dict[str, str]]:
+    """Return the answer, and why each chapter that is missing failed."""
+    failures: dict[str, str] = {}
     with ExitStack() as stack:
         scratch = stack.enter_context(_scratch_folder())
         if settings.page_formats:
@@ -116,16 +118,20 @@ def _make(
             answer = LastAnswer(recipes.verdict, text, cells)
         if settings.page_formats:
             pages.wait()
+            failures = pages.failures
+        for chapter in failures:
+            recipes.mark_incomplete(chapter)
         with progress.step(f"writing to {folder.path}"):
-            _publish(settings, recipes, folder, outdated)
+            _publish(settings, recipes, folder, outdated & recipes.wanted.keys())
         save_answer(folder.path, answer)
-        return answer
+        return answer, failures
 
 
-def _update(settings: Settings, out: Path, memory: Memory) -> None:
+def _update(settings: Settings, out: Path, memory: Memory) -> dict[str, str]:
     progress = Progress()
     # The workbook that decisions come from may be replaced, as it is then kept.
-    folder = OutputFolder(out, (path for name, path in settings.files.items() if name != "reviewed"))
+    inputs = [path for name, path in settings.files.items() if name != "reviewed"]
+    folder = OutputFolder(out, inputs, is_private=not settings.is_study)
     settings, decisions = with_decisions(settings, folder)
     recipes = Recipes(settings, decisions)
     recipes.add_config(folder.config_name(), settings)
@@ -135,9 +141,10 @@ def _update(settings: Settings, out: Path, memory: Memory) -> None:
         _drop_slow_workbook(settings, recipes, answer.cells)
     lacks_answer = settings.has_verdict and not answer
     is_outdated = bool(folder.outdated(recipes) or folder.leftovers(recipes) or lacks_answer)
+    failures: dict[str, str] = {}
     if is_outdated:
         try:
-            answer = _make(settings, recipes, folder, progress, memory)
+            answer, failures = _make(settings, recipes, folder, progress, memory)
         except (KeyboardInterrupt, RunError) as error:
             where = f" during {listing(progress.running)}" if progress.running else ""
             cause = error if isinstance(error, RunError) else f"Interrupted{where}."
@@ -150,12 +157,21 @@ def _update(settings: Settings, out: Path, memory: Memory) -> None:
     for name in (*REPORTS.values(), *SPREADSHEETS, RESULTS):
         if name in recipes.wanted:
             print(printable(f"  {out / name}"))
+    return failures
 
 
 def build(settings: Settings, out: Path) -> None:
-    """Bring the folder `out` up to date, or raise and leave it as it was."""
+    """Bring the folder `out` up to date, or raise and leave it as it was.
+
+    If only method chapters fail on a user's table, the rest is published before the error is raised.
+    """
     remove_abandoned()
     _prepare_imports(settings)
     memory = Memory(makes_pages=bool(settings.page_formats))
     with memory.guarding(settings.files.values()):
-        _update(settings, out, memory)
+        failures = _update(settings, out, memory)
+    if failures:
+        names = sorted(failures)
+        missing = listing(f"chapter {name}" for name in names)
+        causes = "\n".join(failures[name] for name in names)
+        raise RunError(f"The report in {out} has the findings, but is missing {missing}.\n{causes}")

@@ -2,30 +2,30 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 import nbformat
 from nbformat import NotebookNode
 
-from analysis.reporting.progress import Progress
+from analysis.reporting.progress import Progress, could_not_finish
 from analysis.reporting.publish.folder import OutputFolder
 from analysis.reporting.publish.recipes import REPORTS, RESULTS, Recipes, chapter_file
 from analysis.reporting.publish.results import results_text
-from analysis.reporting.render.contents import contents_of
+from analysis.reporting.render.contents import Contents, contents_of
+from analysis.reporting.render.missing import in_place_of, missing_notice
 from analysis.reporting.render.pandoc import find_pandoc
 from analysis.reporting.render.part import Part, render, render_appendix
 from analysis.reporting.render.pdf import Typesetter
 from analysis.reporting.render.web_page import web_page
 from analysis.reporting.run.execute import execute
 from analysis.reporting.run.kernels import Kernels
-from analysis.reporting.run.notebooks import Chapter
+from analysis.reporting.run.notebooks import FINDINGS, Chapter
 from analysis.reporting.settings import Settings
-from analysis.reporting.signals import uninterrupted
-
-_SECONDS_BETWEEN_WAKINGS = 0.2  # on Windows, Ctrl-C does not end a wait
+from analysis.reporting.signals import SECONDS_BETWEEN_WAKINGS, uninterrupted
 
 Result = TypeVar("Result")
 
@@ -38,13 +38,13 @@ def _results_as_they_come(futures: Iterable[Future[Result]]) -> Iterator[Result]
         future.add_done_callback(finished.put)
     while waiting:
         with suppress(Empty):
-            future = finished.get(timeout=_SECONDS_BETWEEN_WAKINGS)
+            future = finished.get(timeout=SECONDS_BETWEEN_WAKINGS)
             waiting.remove(future)
             yield future.result()
 
 
 class Pages:
-    """The HTML, PDF, notebook and results files of one run."""
+    """The HTML, PDF, notebook and results files of one run. `failures` says why each missing chapter is."""
 
     def __init__(
         self,
@@ -63,16 +63,11 @@ class Pages:
             self._typesetter = Typesetter(kernels.scratch / "fonts")
         self._notebooks: dict[str, NotebookNode] = {}
         self._pending: list[Future[None]] = []
+        self.failures: dict[str, str] = {}
 
-    def _write(self, name: str, parts: list[Part], is_whole: bool) -> None:
+    def _write(self, name: str, parts: list[Part], contents: Contents, is_whole: bool) -> None:
         page = self._typesetter.pdf if name.endswith(".pdf") else web_page
-        with self._progress.step(name):
-            self._folder.staged(name).write_bytes(page(parts, self._contents, is_whole))
-
-    def _queue(self, pool: Executor, names: Iterable[str], parts: list[Part], is_whole: bool) -> None:
-        self._pending += [
-            pool.submit(self._write, name, parts, is_whole) for name in names if name in self._outdated
-        ]
+        self._folder.staged(name).write_bytes(page(parts, contents, is_whole))
 
     def _notebook(self, chapter: Chapter) -> NotebookNode:
         name = chapter_file(chapter.name, "ipynb")
@@ -83,13 +78,38 @@ class Pages:
         file = self._folder.staged(name) if name in self._outdated else self._folder.path / name
         return nbformat.read(file, as_version=4)
 
-    def _chapter(self, chapter: Chapter) -> Part:
-        with self._progress.step(f"chapter {chapter.name}"):
-            self._notebooks[chapter.name] = self._notebook(chapter)
-            part = render(self._notebooks[chapter.name], chapter.name, self._contents)
-        has_run = chapter_file(chapter.name, "ipynb") in self._outdated
-        self._progress.say(f"{chapter.name}: {'done' if has_run else 'unchanged'}")
+    def _rendered(self, chapter: Chapter, notebook: NotebookNode) -> Part:
+        """Its own pages are written now, so that what Typst cannot set never reaches the whole report."""
+        self._notebooks[chapter.name] = notebook
+        part = render(notebook, chapter.name, self._contents)
+        for name in self._outdated & {chapter_file(chapter.name, extension) for extension in REPORTS}:
+            self._write(name, [part], self._contents, is_whole=False)
         return part
+
+    def _can_do_without(self, chapter: Chapter, error: Exception) -> bool:
+        """A user's findings are worth having alone. A full disk or an interruption ends the whole run."""
+        is_beside_findings = self._settings.has_verdict and chapter.name != FINDINGS
+        is_own_fault = not isinstance(error, OSError) and not self._progress.has_ended
+        return is_beside_findings and is_own_fault and not self._settings.is_study
+
+    def _chapter(self, chapter: Chapter) -> Part:
+        step = f"chapter {chapter.name}"
+        outcome = "done" if chapter_file(chapter.name, "ipynb") in self._outdated else "unchanged"
+        with self._progress.step(step):
+            try:
+                part = self._rendered(chapter, self._notebook(chapter))
+            except Exception as error:
+                if not self._can_do_without(chapter, error):
+                    raise
+                self.failures[chapter.name] = could_not_finish(step, error)
+                part, outcome = self._rendered(chapter, in_place_of(chapter)), "failed"
+        self._progress.say(f"{chapter.name}: {outcome}")
+        return part
+
+    def _report(self, name: str, parts: list[Part]) -> None:
+        missing = [chapter for chapter in self._settings.chapters if chapter.name in self.failures]
+        with self._progress.step(name):
+            self._write(name, parts, replace(self._contents, notice=missing_notice(missing)), is_whole=True)
 
     def _appendices(self) -> list[Part]:
         parts = []
@@ -108,16 +128,14 @@ class Pages:
     def being_made(self, most_kernels: int) -> Iterator[None]:
         """Finish the chapters and start on the whole report. The caller can work meanwhile, then `wait`."""
         # One more than the cores, as each kernel idles while Jupyter connects to it.
-        pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, most_kernels))
+        pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, most_kernels, self._kernels.most_at_once))
         try:
             chapters = [pool.submit(self._chapter, chapter) for chapter in self._settings.chapters]
             back = pool.submit(self._appendices)
-            for part in _results_as_they_come(chapters):
-                # These queue behind the notebooks, and so fill a core that would idle during the last one.
-                files = [chapter_file(part.name, extension) for extension in REPORTS]
-                self._queue(pool, files, [part], is_whole=False)
+            list(_results_as_they_come(chapters))
             parts = [chapter.result() for chapter in chapters] + back.result()
-            self._queue(pool, REPORTS.values(), parts, is_whole=True)
+            reports = [name for name in REPORTS.values() if name in self._outdated]
+            self._pending = [pool.submit(self._report, name, parts) for name in reports]
             if RESULTS in self._outdated:
                 self._pending.append(pool.submit(self._results))
             yield

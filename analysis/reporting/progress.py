@@ -34,6 +34,13 @@ def tell(message: str) -> None:
         sys.stderr.write(f"{printable(message)}\n")
 
 
+def could_not_finish(step: str, error: Exception) -> str:
+    plain = error.strerror if isinstance(error, OSError) else None
+    is_worded = isinstance(error, RunError | InputError)
+    cause = str(error) if is_worded else plain or f"{type(error).__name__}: {error}"
+    return f"Could not finish {step}: {cause.rstrip('.')}."
+
+
 def _roughly(seconds: float) -> str:
     return f"about {5 * max(1, round(seconds / 5))} s" if seconds < 100 else f"about {seconds / 60:.0f} min"
 
@@ -50,8 +57,12 @@ class Progress:
     def elapsed(self) -> float:
         return time.monotonic() - self._started
 
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.is_set()
+
     def say(self, message: str) -> None:
-        if not self._ended.is_set():
+        if not self.has_ended:
             tell(f"{self.elapsed:5.1f} s  {message}")
 
     def mention_if_large(self, file: Path) -> None:
@@ -84,7 +95,5 @@ class Progress:
         except InputError:
             raise
         except Exception as error:
-            plain = error.strerror if isinstance(error, OSError) else None
-            cause = str(error) if isinstance(error, RunError) else plain or f"{type(error).__name__}: {error}"
-            raise RunError(f"Could not finish {name}: {cause.rstrip('.')}.") from error
+            raise RunError(could_not_finish(name, error)) from error
         self.running.remove(name)

@@ -12,6 +12,7 @@ from typing import Any
 # Those that end a process by default and can be caught, bar the faults, after which Python cannot go on.
 _NAMES = "INT TERM HUP QUIT BREAK ALRM VTALRM PROF USR1 USR2 XCPU POLL PWR STKFLT"
 ENDING_SIGNALS = [getattr(signal, f"SIG{name}") for name in _NAMES.split() if hasattr(signal, f"SIG{name}")]
+SECONDS_BETWEEN_WAKINGS = 0.2  # on Windows, Ctrl-C does not end a wait
 _DEAF_SECONDS = 2
 
 # Options of `subprocess.Popen`. Ctrl-C then reaches the command alone, which ends its children in order.

@@ -75,6 +75,9 @@ if mishap == "hang":
 if mishap == "stop":
     from analysis.notebook.sections import section, stop
     section(stop)("It needs two columns.")
+if mishap == "misdraw":
+    details = {"kind": "figure", "caption": "Broken", "alt": "", "points": []}
+    display({"image/svg+xml": '<svg viewBox="0 0 9 9">'}, metadata={"report": details}, raw=True)
 if mishap == "large":
     print(os.urandom(1_000_000).hex())
 """

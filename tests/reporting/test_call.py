@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -87,7 +88,10 @@ def test_a_wrong_option_is_an_input_error(samples, temporary, tmp_path, options,
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_an_interruption_leaves_no_process_and_no_copy(samples, temporary, tmp_path):
+def test_an_interruption_leaves_no_process_and_no_copy(samples, temporary, tmp_path, monkeypatch):
+    # As on Windows, where a process cannot catch what another sends it.
+    monkeypatch.setattr(subprocess.Popen, "send_signal", lambda child, _: os.kill(child.pid, signal.SIGKILL))
+
     def interrupt_once_the_run_is_under_way():
         deadline = time.monotonic() + 120
         while not (tmp_path / "out").exists() and time.monotonic() < deadline:

@@ -50,7 +50,6 @@ def test_the_inputs_own_folder_keeps_all_its_files(project):
     after = snapshot(project.home)
     assert before.items() <= after.items()
     assert {"index.html", "settings-2.toml"} <= after.keys()
-    assert ".gitignore" not in after
 
 
 def test_an_edited_config_is_obeyed_and_kept(reported):

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -37,6 +39,16 @@ def test_the_wheel_has_all_that_a_run_needs_and_nothing_of_the_users(tmp_path):
 
     Project(tmp_path, tmp_path / "site").run("--only", "3")
     assert (tmp_path / "reports" / "study" / "report.pdf").exists()
+
+
+def test_conda_asks_for_the_versions_that_pip_does():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    least = dict(
+        line.split(">=") for line in project["dependencies"] + project["optional-dependencies"]["lab"]
+    )
+    conda = re.findall(r"- (\S+?)(?:-base|-core|-py)?>=(\S+)", (ROOT / "environment.yml").read_text())
+    shared = {name: version for name, version in conda if name != "pandoc"}
+    assert "scikit-learn" in shared and shared.items() <= least.items()
 
 
 @pytest.fixture

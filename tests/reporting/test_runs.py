@@ -53,9 +53,11 @@ def hanging(project, **options):
         ("refuse", 2, ["04_mahalanobis", "Too few rows for this."]),
     ],
 )
-def test_a_failing_chapter_is_named_and_leaves_the_report_whole(reported, mishap, status, words):
+def test_a_failing_chapter_run_alone_is_named_and_leaves_the_report_whole(reported, mishap, status, words):
     before = snapshot(reported.out)
-    message = reported.run(*SECOND_CHAPTER_AGAIN, status=status, STAND_IN=mishap).splitlines()[-1]
+    message = reported.run(*SECOND_CHAPTER_AGAIN, "--only", 4, status=status, STAND_IN=mishap).splitlines()[
+        -1
+    ]
     assert all(word in message for word in words)
     assert snapshot(reported.out) == before
     assert processes_of(reported) == []
@@ -126,6 +128,22 @@ def test_the_kernels_of_macos_and_windows_make_the_same_report(reported, route):
     differing = {name for name in here.keys() | there.keys() if here.get(name) != there.get(name)}
     assert differing == {"settings.toml", ".outlier-report/files.json"}  # the config holds the table's path
     assert processes_of(reported) == []
+
+
+@pytest.mark.parametrize("hard_limit", [128, 4096])
+def test_many_cores_do_not_use_up_the_open_files(project, hard_limit):
+    """Half of a Mac's 256, as a socket takes fewer files here."""
+    (project.root / "sitecustomize.py").write_text("import os\nos.cpu_count = lambda: 16")
+    notebooks = project.root / "notebooks"
+    for number in (1, 2, 3, 5, 6, 8):
+        (notebooks / f"0{number}_more.ipynb").write_bytes((notebooks / "04_mahalanobis.ipynb").read_bytes())
+    project.run(
+        "lab.csv",
+        "--format",
+        "html",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, hard_limit)),
+    )
+    assert len(list(project.home.glob("reports/lab/chapters/*.ipynb"))) == 8
 
 
 def test_a_second_run_waits_and_takes_over_from_a_killed_one(reported):

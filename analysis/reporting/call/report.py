@@ -5,16 +5,18 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import IO, TYPE_CHECKING, Any
 
 import analysis
 from analysis.errors import InputError
 from analysis.reporting.call.worker import OUTCOME_MARK, Request
 from analysis.reporting.progress import RunError
-from analysis.reporting.signals import OWN_PROCESS_GROUP
+from analysis.reporting.signals import OWN_PROCESS_GROUP, SECONDS_BETWEEN_WAKINGS
 
 if TYPE_CHECKING:
     from analysis.methods.matrix import Table
@@ -37,7 +39,8 @@ def report(
     A DataFrame's rows are numbered as in a spreadsheet, from 2, and an index of its own names them.
 
     Raises InputError for a wrong table or option, and RuntimeError if the run fails for another reason.
-    Then, and after an interruption, the folder is as it was.
+    Then, and after an interruption, the folder is as it was. Only if a method chapter fails on your table is
+    the rest written first, as the error then says.
     """
     given = _by_parameter_name(parameters) | ({} if table is None else {"data": table})
     frames = {name: given.pop(name) for name in ("data", "reference") if hasattr(given.get(name), "shape")}
@@ -70,10 +73,28 @@ def _path(value: str | os.PathLike[str] | None) -> str | None:
     return None if value is None else os.fspath(value)
 
 
+def _lines(output: IO[bytes]) -> Iterator[str]:
+    """A thread reads them, so that we can be interrupted while the worker is silent."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+
+    def read() -> None:
+        with suppress(ValueError):  # an interrupted caller has closed the pipe
+            for line in output:
+                lines.put(line)
+        lines.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        with suppress(Empty):
+            if not (line := lines.get(timeout=SECONDS_BETWEEN_WAKINGS)):
+                return
+            yield line.decode()
+
+
 def _relay(output: IO[bytes]) -> tuple[int, str]:
     """Print the worker's lines where the caller's go, as into a notebook's cell, and return its outcome."""
     outcome = (1, "The run ended without a word, perhaps for lack of memory.")
-    for line in map(bytes.decode, output):
+    for line in _lines(output):
         if line.startswith(OUTCOME_MARK):
             outcome = json.loads(line.removeprefix(OUTCOME_MARK))
         else:
@@ -96,13 +117,14 @@ def _run(request: Request) -> Path:
     ) as worker:
         assert worker.stdin and worker.stdout
         try:
-            with suppress(BrokenPipeError), worker.stdin:
+            with suppress(BrokenPipeError):
                 worker.stdin.write(message)
+                worker.stdin.flush()
             status, text = _relay(worker.stdout)
-        except BaseException:
-            worker.terminate()
+        finally:
+            with suppress(OSError):
+                worker.stdin.close()  # a worker that is still running takes this for Ctrl-C
             worker.wait()
-            raise
     if status:
         raise (InputError if status == 2 else RunError)(text)
     return Path(text)

@@ -1,8 +1,15 @@
-"""The process that makes a report for `analysis.report`. It reads a pickled `Request` from stdin."""
+"""The process that makes a report for `analysis.report`. It reads a pickled `Request` from stdin.
 
+The caller interrupts it by closing that pipe, since on Windows a signal would leave it no time to tidy up.
+"""
+
+import _thread
 import json
+import os
 import pickle
+import signal
 import sys
+import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +34,21 @@ class Request(NamedTuple):
     out: str | None
 
 
+def _interrupt_when_closed(pipe: int) -> None:
+    os.read(pipe, 1)
+    _thread.interrupt_main(signal.SIGTERM)
+
+
+def _receive() -> Request:
+    request: Request = pickle.load(sys.stdin.buffer)
+    # On Windows, loading a library or starting a program can hang while a thread waits on stdin itself.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+    threading.Thread(target=_interrupt_when_closed, args=[pipe], daemon=True).start()
+    return request
+
+
 def _serve(request: Request) -> Path:
     from analysis.reporting.build import build
     from analysis.reporting.run.scratch import scratch_folder
@@ -47,7 +69,7 @@ def _serve(request: Request) -> Path:
 def main() -> None:
     try:
         with interruptible():
-            outcome = 0, str(_serve(pickle.load(sys.stdin.buffer)))
+            outcome = 0, str(_serve(_receive()))
     except (InputError, RunError, OSError) as error:
         outcome = 2 if isinstance(error, InputError) else 1, str(error)
     except KeyboardInterrupt:

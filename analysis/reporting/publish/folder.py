@@ -16,6 +16,12 @@ from pathlib import Path
 
 from analysis.errors import InputError
 from analysis.reporting.progress import RunError, tell
+from analysis.reporting.publish.out_of_git import (
+    IGNORE_ALL,
+    IGNORE_FILE,
+    refuse_if_exposed,
+    stage_ignore_file,
+)
 from analysis.reporting.publish.recipes import REPORTS, RESULTS, SPREADSHEETS, WORKBOOK, Recipes, sha256
 from analysis.reporting.publish.replace import naming_if_in_use, replace_all
 from analysis.reporting.settings import STUDY_FOLDER
@@ -32,11 +38,11 @@ _OUTPUT_NAME = re.compile(r"(chapters/)?\w[\w .-]*")
 class OutputFolder:
     """`ours` maps each file that we may overwrite to the recipe and the SHA-256 that it was written with.
 
-    `edited` does so for the spreadsheets that hold something of the user's.
+    `edited` does so for the spreadsheets that hold something of the user's. All but the study `is_private`.
     """
 
-    def __init__(self, path: Path, inputs: Iterable[Path]) -> None:
-        self.path = path
+    def __init__(self, path: Path, inputs: Iterable[Path], is_private: bool = True) -> None:
+        self.path, self._is_private = path, is_private
         self._inputs = list(inputs)
         self._state = path / STATE_FOLDER
         self._stage = self._state / "stage"
@@ -44,7 +50,9 @@ class OutputFolder:
         for folder in (path, *path.parents):
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"{folder} is a file, so the report cannot go there. Give --out a folder.")
-        self._is_study = path.resolve().parts[-2:] == STUDY_FOLDER.parts
+        self._is_study = tuple(map(str.casefold, path.resolve().parts[-2:])) == STUDY_FOLDER.parts
+        if is_private and self._is_study:
+            raise InputError(f"{path} is for the study, which git tracks. Choose another folder with --out.")
         self._survey()
         self._workbook_when_read = self._hash_of(WORKBOOK)
 
@@ -119,6 +127,8 @@ class OutputFolder:
             else:
                 problem = "was not written by outlier-report, and would be overwritten"
             raise InputError(f"{file} {problem}. Move it, or choose another folder with --out.")
+        if self._is_private:
+            refuse_if_exposed(self.path, names)
         return names
 
     def leftovers(self, recipes: Recipes) -> set[str]:
@@ -149,9 +159,8 @@ class OutputFolder:
                 f"Cannot write to {self.path}: {error.strerror}. Choose another folder with --out."
             ) from error
         try:
-            # A report holds the user's data, which must not slip into their repository.
             for ignored in [self._state, self.path] if is_new and not self._is_study else [self._state]:
-                (ignored / ".gitignore").write_text("*\n")
+                (ignored / IGNORE_FILE).write_text(IGNORE_ALL)
             shutil.rmtree(self._stage, ignore_errors=True)
             (self._stage / "chapters").mkdir(parents=True)
             self._survey()
@@ -196,6 +205,9 @@ class OutputFolder:
             *((self.path / name, None) for name in sorted(stale)),
             (self._record, self.staged("after")),
         ]
+        ours = [*after, *(place.name for place in kept.values())]
+        if self._is_private and stage_ignore_file(self.path, ours, self.staged(IGNORE_FILE)):
+            changes.insert(0, (self.path / IGNORE_FILE, self.staged(IGNORE_FILE)))
         with uninterrupted():
             for name in names:
                 (self.path / name).parent.mkdir(exist_ok=True)

@@ -123,6 +123,13 @@ class Recipes:
         """Whether an output that was made by `recipe` says what these settings would."""
         return name in self.valid and self.valid[name].partition("+")[0] == recipe.partition("+")[0]
 
+    def mark_incomplete(self, chapter: str) -> None:
+        """The pages that lack a failed chapter stay true, but match no recipe, so the next run retries."""
+        del self.wanted[chapter_file(chapter, "ipynb")]
+        own_pages = [chapter_file(chapter, extension) for extension in REPORTS]
+        for name in self.wanted.keys() & {*own_pages, *REPORTS.values(), RESULTS}:
+            self.wanted[name] = f"{self.valid[name]}+incomplete"
+
     def add_config(self, name: str, settings: Settings) -> None:
         self.valid[name] = _hash(config_text(settings))
         if settings.page_formats and settings.is_repeatable:

@@ -19,13 +19,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Contents:
-    """`appendices` holds the Markdown of each. Only a report that `teaches` has folded code."""
+    """`appendices` holds the Markdown of each. Only a report that `teaches` has folded code.
+
+    Any `notice` stands under the title.
+    """
 
     title: str
     subtitle: str
     chapters: list[Entry]
     appendices: dict[str, str]
     teaches: bool = False
+    notice: str = ""
 
     @property
     def entries(self) -> dict[str, Entry]:

@@ -22,6 +22,23 @@ if TYPE_CHECKING:
 ROUTES = {"linux": "fork", "darwin": "launch", "win32": "tcp"}
 ROUTE_VARIABLE = "OUTLIER_REPORT_KERNELS"
 
+# Eight kernels peak at 234 open files on Linux. On macOS each of ZeroMQ's sockets takes one more.
+_FILES_PER_KERNEL = _FILES_BESIDE_KERNELS = 50
+_WANTED_FILES = 1024  # Linux's default; that of macOS is 256
+
+
+def _open_files_allowed() -> int:
+    """Raise our limit on open files as far as we need and may."""
+    if sys.platform != "win32":
+        import resource
+
+        limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+        soft, hard = (_WANTED_FILES if limit == resource.RLIM_INFINITY else limit for limit in limits)
+        if soft < _WANTED_FILES:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _WANTED_FILES), limits[1]))
+            return min(hard, _WANTED_FILES)
+    return _WANTED_FILES
+
 
 def _route() -> str:
     chosen = os.environ.get(ROUTE_VARIABLE) or ROUTES.get(sys.platform, "launch")
@@ -56,6 +73,7 @@ class Kernels:
 
     def __init__(self, scratch: Path, wanted_later: Iterable[str] = ()) -> None:
         self.scratch = scratch
+        self.most_at_once = max(1, (_open_files_allowed() - _FILES_BESIDE_KERNELS) // _FILES_PER_KERNEL)
         self._route = _route()
         self._log = (scratch / "kernels.log").open("ab")
         self._surroundings: dict[str, Any] = {

@@ -53,7 +53,10 @@ def container_limit(groups: Path = Path("/proc/self/cgroup"), root: Path = Path(
 def _free_memory() -> float:
     if sys.platform == "darwin":  # it compresses and swaps on demand, so "available" says little
         return psutil.virtual_memory().total
-    return min(psutil.virtual_memory().available + psutil.swap_memory().free, container_limit())
+    free = psutil.virtual_memory().available
+    with suppress(RuntimeError, OSError):  # on Windows, if its performance counters are turned off
+        free += psutil.swap_memory().free
+    return min(free, container_limit())
 
 
 def _address_limit() -> float:

@@ -5,6 +5,7 @@ import re
 import resource
 
 import pandas as pd
+import psutil
 import pytest
 
 from analysis.reporting.run.memory import container_limit
@@ -39,6 +40,14 @@ def test_a_small_table_gets_its_report_under_a_modest_cap(project):
     plain_table(500).to_csv(project.home / "lab.csv", index=False)
     project.run("lab.csv", preexec_fn=capped(1000))
     assert (project.home / "reports" / "lab" / "report.pdf").exists()
+
+
+def test_a_run_needs_no_performance_counters(desk, samples, monkeypatch):
+    def as_on_windows():
+        raise RuntimeError("PdhAddEnglishCounterW failed. Performance counters may be disabled.")
+
+    monkeypatch.setattr(psutil, "swap_memory", as_on_windows)
+    assert "of 60 rows stand out" in desk.run(samples, formats="csv")
 
 
 @pytest.mark.parametrize(
