@@ -43,9 +43,8 @@ def test_the_wheel_has_all_that_a_run_needs_and_nothing_of_the_users(tmp_path):
 
 def test_conda_asks_for_the_versions_that_pip_does():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    least = dict(
-        line.split(">=") for line in project["dependencies"] + project["optional-dependencies"]["lab"]
-    )
+    needed = project["dependencies"] + project["optional-dependencies"]["lab"]
+    least = dict(line.split(">=") for line in needed if ">=" in line)
     conda = re.findall(r"- (\S+?)(?:-base|-core|-py)?>=(\S+)", (ROOT / "environment.yml").read_text())
     shared = {name: version for name, version in conda if name != "pandoc"}
     assert "scikit-learn" in shared and shared.items() <= least.items()
