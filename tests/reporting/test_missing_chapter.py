@@ -31,6 +31,7 @@ def results(out):
 def test_the_rest_is_published_and_the_chapter_is_named(reported, mishap, cause):
     printed = reported.run(*SECOND_CHAPTER_AGAIN, status=1, STAND_IN=mishap)
     assert "is missing chapter 04_mahalanobis" in printed and cause in printed
+    assert "kernel failed" not in printed
     assert "30 rows" in printed and "index.html" in printed
     for text in pages(reported.out):
         assert NOTICE in text and "This chapter is missing" in text

@@ -74,8 +74,8 @@ def execute(chapter: Chapter, settings: Settings, kernels: Kernels) -> NotebookN
             cell for cell in notebook.cells if TEACHING_TAGS.isdisjoint(cell.metadata.get("tags", []))
         ]
     overrides = chapter.overrides(settings.given)
-    with kernels.fresh() as kernel:
-        try:
+    try:
+        with kernels.fresh() as kernel:
             executed = papermill.execute_notebook(
                 notebook,
                 None,
@@ -87,6 +87,6 @@ def execute(chapter: Chapter, settings: Settings, kernels: Kernels) -> NotebookN
                 record_timing=False,
                 iopub_timeout=60,
             )
-        except papermill.PapermillExecutionError as error:
-            raise _failure(error, chapter) from error
+    except papermill.PapermillExecutionError as error:
+        raise _failure(error, chapter) from error
     return _tidy(executed, chapter, overrides)
