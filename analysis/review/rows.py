@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,8 +37,14 @@ class _Column:
 
     def __init__(self, cells: Iterable[str]) -> None:
         self.cells = set(cells)
-        self._numbers = sorted((value, cell) for cell in self.cells if (value := _number(cell)) is not None)
-        self._has_fractions = any(map(_FRACTION_OF_A_SECOND.search, self.cells))
+
+    @cached_property
+    def _numbers(self) -> list[tuple[float, str]]:
+        return sorted((value, cell) for cell in self.cells if (value := _number(cell)) is not None)
+
+    @cached_property
+    def _has_fractions(self) -> bool:
+        return any(map(_FRACTION_OF_A_SECOND.search, self.cells))
 
     def respelt(self, cell: str) -> str:
         if cell in self.cells:
@@ -80,12 +87,12 @@ class Rows:
 
     def like(self, keys: Iterable[Key], columns: Key) -> dict[Key, list[int]]:
         """Where the rows are whose cells in `columns` may be among `keys`. Each column narrows the search."""
-        positions: Sequence[int] = range(len(self))
+        alike: dict[int, Key] = dict.fromkeys(range(len(self)), ())
         for heading, wanted in zip(columns, map(set, zip(*keys, strict=True)), strict=True):
-            cells = zip(positions, self.spelt(heading, positions), strict=True)
-            positions = [position for position, cell in cells if cell in wanted]
+            cells = zip(alike.items(), self.spelt(heading, list(alike)), strict=True)
+            alike = {position: (*key, cell) for (position, key), cell in cells if cell in wanted}
         found = defaultdict(list)
-        for position, key in zip(positions, self.cells(positions, columns), strict=True):
+        for position, key in alike.items():
             found[key].append(position)
         return found
 
