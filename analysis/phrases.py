@@ -74,8 +74,8 @@ def as_typed(value: float) -> str:
     return number(value, 12 if is_short or abs(value) > 1e6 else 4)
 
 
-def span(low: float, high: float) -> str:
-    """41 to 60, with just enough digits to tell the ends apart."""
+def span(low: float, high: float, beside: float = math.nan) -> str:
+    """41 to 60, with just enough digits to tell the ends apart, and from a value that stands `beside` it."""
     if high < low:  # angles across north
         return f"{number(low)} round to {number(high)}"
     if not high > low:
@@ -83,5 +83,11 @@ def span(low: float, high: float) -> str:
     if math.isinf(high - low):
         return f"{number(low)} or more"
     place = math.floor(math.log10((high - low) / 4))
-    digits = (min(max(math.floor(math.log10(abs(end) or 1)) - place + 1, 2), 12) for end in (low, high))
-    return " to ".join(map(number, (low, high), digits))
+
+    def rounded(end: float) -> str:
+        digits = min(max(math.floor(math.log10(abs(end) or 1)) - place + 1, 2), 12)
+        while digits < 12 and end != beside and (float(f"{end:.{digits}g}") - beside) * (end - beside) <= 0:
+            digits += 1
+        return number(end, digits)
+
+    return f"{rounded(low)} to {rounded(high)}"

@@ -52,6 +52,22 @@ def test_a_package_imports_only_from_those_before_it():
     assert upwards == []
 
 
+LAYERS = [
+    *("thresholds", "table", "designs", "predictors", "judge", "rows", "rules", "decision", "score"),
+    *("findings.finding", "result", "findings", "screen"),
+]
+
+
+def layer(module):
+    name = module.removeprefix("screening.") + "."
+    return next(place for place, each in enumerate(LAYERS) if name.startswith(each + "."))
+
+
+def test_the_verdicts_layers_import_only_from_those_before_them():
+    own = [(one, other) for one, other, _ in imports() if rank(one) == rank(other) == rank("screening")]
+    assert len(own) > 100 and [pair for pair in own if layer(pair[1]) > layer(pair[0])] == []
+
+
 def test_no_chapters_import_one_another_in_a_circle():
     chapters = TopologicalSorter()
     for importer, imported, _ in imports():

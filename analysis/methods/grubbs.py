@@ -1,39 +1,32 @@
 """A value against the mean and SD of the others (Grubbs 1950), with those set aside that could mask it."""
 
 import numpy as np
-from scipy.special import stdtr
 
 from analysis.methods.matrix import Floats, Mask
+from analysis.methods.tails import student_p_values
 
-MOST_FREEDOM = 12  # Student's law is kept this heavy, as measurements are seldom quite normal
 _MASKING_SHARE = 0.15  # of the values; more that lie far out together are a group
 _SET_ASIDE_LEVEL = 0.002  # strict, since a clean value that is set aside makes the next one look odd
 
 
-def _p_values(
-    misses: Floats, squares: Floats | float, others: Floats | float, least_variance: float
-) -> Floats:
-    """Of `misses` from the mean of so many `others`, which have this sum of `squares` about it."""
-    freedom = np.minimum(others - 1, MOST_FREEDOM)
-    variances = np.maximum(squares, 0) / (others - 1) + least_variance
-    return np.asarray(2 * stdtr(freedom, -np.abs(misses) / np.sqrt(variances * (1 + 1 / others))))
-
-
 def ordinary(values: Floats, least_variance: float = 0) -> Mask:
-    """Mark the values that the generalised ESD procedure of Rosner (1983) keeps."""
+    """Mark the values that the generalised ESD procedure of Rosner (1983) keeps. Three always stay."""
     order, last = np.argsort(-np.abs(values - np.median(values)), kind="stable"), 0
-    for gone in range(1, max(int(_MASKING_SHARE * len(values)), 1) + 1):
+    for gone in range(1, min(max(int(_MASKING_SHARE * len(values)), 1), len(values) - 3) + 1):
         rest = values[order[gone:]]
-        miss = values[order[gone - 1]] - rest.mean()
-        if _p_values(miss, rest.var() * len(rest), len(rest), least_variance) * len(rest) < _SET_ASIDE_LEVEL:
+        spread = np.sqrt((rest.var(ddof=1) + least_variance) * (1 + 1 / len(rest)))
+        p_value = student_p_values((values[order[gone - 1]] - rest.mean()) / spread, len(rest) - 1)
+        if p_value * len(rest) < _SET_ASIDE_LEVEL:
             last = gone
     return np.asarray(np.argsort(order) >= last)
 
 
-def deletion_p_values(values: Floats, is_known: Mask, least_variance: float = 0) -> Floats:
-    """Judge each value by the `is_known` ones other than itself. Exact for a few normal values."""
-    known = values[is_known]
-    misses, others = values - known.mean(), len(known) - is_known.astype(float)
-    stretched = misses * len(known) / others
-    squares = known.var() * len(known) - np.where(is_known, misses * stretched, 0)
-    return _p_values(stretched, squares, others, least_variance)
+def by_the_others(values: Floats, is_known: Mask, least_variance: float = 0) -> tuple[Floats, Floats, Floats]:
+    """Predict each value by the `is_known` ones other than itself. Exact for normal values.
+
+    Returns the centre, the spread and the degrees of freedom of each one's Student law.
+    """
+    is_other = np.flatnonzero(is_known) != np.arange(len(values))[:, None]
+    known, others = np.broadcast_to(values[is_known], is_other.shape), is_other.sum(axis=1)
+    variances = known.var(axis=1, ddof=1, where=is_other) + least_variance
+    return known.mean(axis=1, where=is_other), np.sqrt(variances * (1 + 1 / others)), others - 1.0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, stdtr, stdtrit
+from scipy.special import gammaln, stdtr
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.transforms import Transform
@@ -34,16 +34,6 @@ class Replicated:
     freedoms: Floats
     scores: Floats
     peers: Floats  # how many replicates predict it
-
-    @property
-    def p_values(self) -> Floats:
-        return np.asarray(2 * stdtr(self.freedoms, -np.abs(self.scores)))
-
-    def ranges(self, rows: Positions, coverage: float) -> Floats:
-        """Return the low and high ends for these rows, in the values' own units."""
-        freedoms, at = np.unique(np.round(self.freedoms[rows], 1), return_inverse=True)
-        reach = stdtrit(freedoms, (1 + coverage) / 2)[at] * self.spreads[rows]
-        return self.transform.inverse(self.centres[rows] + np.outer([-1, 1], reach))
 
 
 @dataclass(frozen=True)

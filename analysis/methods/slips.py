@@ -85,10 +85,11 @@ def plant_slips(
     share: float = 0.02,
     seed: int = 0,
     kinds: Iterable[str] = KINDS,
+    least: float = 1.0,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a copy of `table` with one slip in each of a `share` of its rows (at least one), and the truth.
 
-    A slip moves its value by at least the column's interquartile range. A kind that cannot is left out, so
+    A slip moves its value by at `least` so many interquartile ranges. A kind that cannot is left out, so
     there may be fewer slips than asked for. The truth has a line for each spoilt row, under its label:
     `kind`, `column`, `swapped_with` (a column, or None), `was` and `now`.
 
@@ -103,7 +104,7 @@ def plant_slips(
     slips: dict[int, _Slip] = {}
     while possible and values.size and len(slips) < max(1, round(share * len(table))):
         kind = possible[random.integers(len(possible))]
-        if slip := _draw(values, quartiles[1] - quartiles[0], slips, kind, random):
+        if slip := _draw(values, least * (quartiles[1] - quartiles[0]), slips, kind, random):
             slips[slip.row] = slip
         else:
             possible.remove(kind)

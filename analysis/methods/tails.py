@@ -1,11 +1,10 @@
-"""The law of a column of residuals, with its tails learnt from them.
+"""Student's t law for a column of residuals, with its tails learnt from them.
 
-The candidates are Student's t laws on a grid of degrees of freedom, scales and skews, each beside a small
-share of strays, so that outliers cannot lengthen the tails. They are averaged by how well they fit, which
-allows for a short column by itself. A residual's own part in that is taken out again when it is judged.
+The candidates lie on a grid of degrees of freedom, scales and skews, each beside a small share of strays, so
+that outliers cannot lengthen the tails. Their parameters are averaged by how well they fit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -20,110 +19,94 @@ _SKEWS = 3 * np.arange(-3, 4)  # in steps: how much wider the upper side is, and
 _SKEW_SD = 0.12  # of the prior, in logarithms
 _STRAY_SHARE, _STRAY_SCALE = 0.01, 12  # of a Cauchy law
 _KNOTS = np.linspace(-8, 8, 161)  # asinh of the residual: even near 0, and logarithmic in the tails
-_RESIDUALS = np.sinh(_KNOTS)
-_FAR_POWER = 2  # past the last knot, tails fall as the longest candidate's
 
 
-@dataclass(frozen=True)
-class _Grid:
-    """By degrees of freedom, scale and skew, and knot. Densities and tails are over the mixture's."""
-
-    log_prior: Floats
-    log_mixture: Floats  # a line for each knot
-    parts: Floats  # 1, the density and the two-sided tail, side by side
-
-
-@cache
-def _grid() -> _Grid:
-    steps = _SCALES[:, None, None] + _SKEWS[:, None] * np.where(_KNOTS > 0, 1, -1)
-    widths = np.exp(_SCALE_STEP * np.arange(steps.min(), steps.max() + 1))
-    middle, df = len(_KNOTS) // 2, FREEDOMS[:, None, None]
-    sizes = _RESIDUALS[middle:] / widths[:, None]
-    peak = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(df * np.pi) / 2
-    at = (slice(None), steps - steps.min(), np.abs(np.arange(len(_KNOTS)) - middle))
-    mean_width = (np.exp(_SCALE_STEP * _SCALES)[:, None] * np.cosh(_SCALE_STEP * _SKEWS))[..., None]
-    density = np.exp(np.maximum(peak - (df + 1) / 2 * np.log1p(sizes**2 / df), -300))[at] / mean_width
-    tail = np.clip(2 * stdtr(df, -sizes), 1e-130, 1)[at] * (widths[at[1]] / mean_width)
-    strays = _STRAY_SHARE / (np.pi * _STRAY_SCALE * (1 + (_RESIDUALS / _STRAY_SCALE) ** 2))
-    mixture = (1 - _STRAY_SHARE) * density + strays
-    log_prior = np.log(np.gradient(_SCALES))[:, None] - (_SCALE_STEP * _SKEWS / _SKEW_SD) ** 2 / 2
-    shape = (len(FREEDOMS), log_prior.size, -1)
-    parts = np.concatenate([1 / mixture, density / mixture, tail / mixture], axis=-1)
-    return _Grid(log_prior.ravel(), np.log(mixture).reshape(-1, len(_KNOTS)).T.copy(), parts.reshape(shape))
+def robust_sd(errors: Floats) -> float:
+    """From the median size, unless most errors are nearly 0: then the larger ones must stay ordinary."""
+    sizes, last = np.sort(np.abs(errors)), len(errors) - 1
+    return float(
+        max(sizes[(last + 1) // 2] / 0.6745, sizes[int(0.75 * last)] / 1.5, sizes[int(0.85 * last)] / 3)
+    )
 
 
-def _between_knots(residuals: Floats) -> tuple[Floats, Floats]:
-    """Return the knot below each residual, and how far the residual is on the way to the next."""
-    places = (np.arcsinh(residuals) - _KNOTS[0]) / (_KNOTS[1] - _KNOTS[0])
-    places = np.minimum(np.maximum(places, 0), len(_KNOTS) - 1.001)
-    below = places.astype(np.intp)
-    return below, places - below
+def log_student_density(scores: Floats, freedom: Floats | float) -> Floats:
+    peak = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - np.log(freedom * np.pi) / 2
+    return np.asarray(peak - (freedom + 1) / 2 * np.log1p(scores * scores / freedom))
 
 
-def _looked_up(table: Floats, residuals: Floats, far_power: float = 0) -> Floats:
-    below, share = _between_knots(residuals)
-    found = table[below] + share * (table[below + 1] - table[below])
-    return found - far_power * np.log(np.maximum(np.abs(residuals) / _RESIDUALS[-1], 1))
+def student_p_values(scores: Floats, freedom: Floats | float) -> Floats:
+    return np.asarray(2 * stdtr(freedom, -np.abs(scores)))
+
+
+def student_density(scores: Floats) -> Floats:
+    """With 5 degrees of freedom: a law for values of which little is known."""
+    return 0.3796 / (1 + scores * scores / 5) ** 3
+
+
+def cauchy_density(scores: Floats, scale: float) -> Floats:
+    return 1 / (np.pi * scale * (1 + (scores / scale) ** 2))
 
 
 @dataclass(frozen=True)
 class Tails:
-    """A learnt law, as tables over the knots."""
+    """Student's law, stretched by `below` and `above` on its two sides. By default it is the normal law.
 
-    freedom: float  # the typical degrees of freedom among the candidates that fit
-    _log_density: Floats
-    _log_tail: Floats
-    _log_normal_tail: Floats
+    `seen` are the residuals that it was learnt from, sorted.
+    """
 
-    def log_density(self, residuals: Floats) -> Floats:
-        return _looked_up(self._log_density, residuals, _FAR_POWER + 1)
+    freedom: float = float(FREEDOMS[-1])
+    below: float = 1.0
+    above: float = 1.0
+    seen: Floats = field(default_factory=lambda: np.empty(0))
 
-    def p_values(self, residuals: Floats) -> Floats:
-        return np.exp(_looked_up(self._log_tail, residuals, _FAR_POWER))
+    def widths(self, residuals: Floats) -> Floats:
+        return np.where(residuals < 0, self.below, self.above)
 
-    def normal_p_values(self, residuals: Floats) -> Floats:
-        """The p-values if the tails are in truth normal."""
-        return np.exp(_looked_up(self._log_normal_tail, residuals, _FAR_POWER))
 
-    def central(self, coverage: float) -> Floats:
-        """Return the ends of the interval that holds this share of the law."""
-        middle, bar = len(_KNOTS) // 2, -np.log(1 - coverage)
-        sides = (slice(middle - 1, None, -1), slice(middle + 1, None))
-        return np.sinh([np.interp(bar, np.maximum.accumulate(-self._log_tail[s]), _KNOTS[s]) for s in sides])
+@cache
+def _grid() -> tuple[Floats, Floats]:
+    """Return the log prior by scale and skew, and the log density by knot and candidate."""
+    steps = _SCALES[:, None, None] + _SKEWS[:, None] * np.where(_KNOTS > 0, 1, -1)
+    residuals = np.sinh(_KNOTS)
+    mean_width = (np.exp(_SCALE_STEP * _SCALES)[:, None] * np.cosh(_SCALE_STEP * _SKEWS))[..., None]
+    logs = log_student_density(residuals / np.exp(_SCALE_STEP * steps), FREEDOMS[:, None, None, None])
+    mixture = (1 - _STRAY_SHARE) * np.exp(np.maximum(logs, -300)) / mean_width
+    mixture += _STRAY_SHARE * cauchy_density(residuals, _STRAY_SCALE)
+    log_prior = np.log(np.gradient(_SCALES))[:, None] - (_SCALE_STEP * _SKEWS / _SKEW_SD) ** 2 / 2
+    return log_prior, np.log(mixture).reshape(-1, len(_KNOTS)).T.copy()
 
 
 @dataclass(frozen=True)
 class Likelihoods:
-    """How well each candidate fits some residuals, whose robust SD is about 1."""
+    """For each of FREEDOMS: how well it fits some residuals, and the logarithms of its scale and skew."""
 
     logs: Floats
+    scales: Floats
+    skews: Floats
 
     @classmethod
     def of(cls, residuals: Floats, weight: float = 1.0) -> "Likelihoods":
-        """Each residual counts as `weight` of an independent one."""
-        below, share = _between_knots(residuals)
+        """The residuals' robust SD is about 1. Each counts as `weight` of an independent one."""
+        places = (np.arcsinh(residuals) - _KNOTS[0]) / (_KNOTS[1] - _KNOTS[0])
+        share, below = np.modf(np.minimum(np.maximum(places, 0), len(_KNOTS) - 1.001))
+        below = below.astype(np.intp)
         counts = np.bincount(below, 1 - share, len(_KNOTS)) + np.bincount(below + 1, share, len(_KNOTS))
-        seen = np.flatnonzero(counts)
-        logs = weight * counts[seen] @ _grid().log_mixture[seen]
-        return cls(logs.reshape(len(FREEDOMS), -1) + _grid().log_prior)
+        (log_prior, log_densities), seen = _grid(), np.flatnonzero(counts)
+        span = slice(seen[0], seen[-1] + 1)
+        logs = (weight * counts[span] @ log_densities[span]).reshape(-1, *log_prior.shape) + log_prior
+        best = logs.max(axis=(1, 2))
+        chances = np.exp(np.maximum(logs - best[:, None, None], -50))
+        totals = chances.sum(axis=(1, 2))
+        scales, skews = chances.sum(axis=2) @ _SCALES, chances.sum(axis=1) @ _SKEWS
+        return cls(best + np.log(totals), _SCALE_STEP * scales / totals, _SCALE_STEP * skews / totals)
 
     def by_freedom(self, prior: Floats) -> Floats:
         """Return the posterior chance of each of FREEDOMS."""
-        chances = np.exp(self.logs - self.logs.max()).sum(axis=1) * prior
+        chances = np.exp(self.logs - self.logs.max()) * prior
         return chances / chances.sum()
 
-    def tails(self, prior: Floats) -> Tails:
-        """Average the candidates, given a prior over FREEDOMS."""
-        weights = np.exp(self.logs - self.logs.max(axis=1, keepdims=True))
-        sums = np.array(
-            [w[w > 1e-9] @ part[w > 1e-9] for w, part in zip(weights, _grid().parts, strict=True)]
-        )
-        chances = self.by_freedom(prior)
-        total, density, tail = (chances / weights.sum(axis=1) @ sums).reshape(3, -1)
-        normal_total, _, normal_tail = sums[-1].reshape(3, -1)
-        return Tails(
-            float(np.exp(chances @ np.log(FREEDOMS))),
-            np.log(density / total),
-            np.minimum(np.log(tail / total), 0),
-            np.minimum(np.log(normal_tail / normal_total), 0),
-        )
+    def tails(self, prior: Floats, belief: float = 1.0) -> Tails:
+        """Average the candidates, given a prior over FREEDOMS. A `belief` below 1 leans to the normal law."""
+        heaviness = max(belief * np.sqrt(self.by_freedom(prior) @ FREEDOMS**-2.0), 1 / FREEDOMS[-1])
+        scale, skew = (np.interp(-heaviness, -1 / FREEDOMS, each) for each in (self.scales, self.skews))
+        return Tails(float(1 / heaviness), float(np.exp(scale - skew)), float(np.exp(scale + skew)))

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.methods.matrix import Floats
 
 FARTHEST = 1e30  # in spreads; its square still fits a double, and itself a single
-_IQR_OF_NORMAL = 1.349
+IQR_OF_NORMAL = 1.349
 
 
 def quantiles(ordered: Floats, shares: list[float]) -> Floats:
@@ -23,7 +23,7 @@ def centre_and_spread(column: Floats) -> tuple[float, float]:
         return 0.0, 1.0
     low, centre, high = quantiles(ordered, [0.25, 0.5, 0.75])
     if high > low:
-        return float(centre), float(high - low) / _IQR_OF_NORMAL
+        return float(centre), float(high - low) / IQR_OF_NORMAL
     others = np.sort(np.abs(ordered[ordered != centre] - centre))
     return float(centre), float(others[(len(others) - 1) // 2]) if len(others) else 1.0
 
@@ -39,6 +39,12 @@ class Transform:
     knot: float = 1.0
     centre: float = 0.0
     spread: float = 1.0
+
+    @classmethod
+    def logarithm(cls, values: Floats) -> Self:
+        """The natural logarithm, for these positive `values` and well below them."""
+        knot = float(np.nanmin(values)) / 1000
+        return cls(0, knot, centre=-np.log(knot))
 
     def standardising(self, column: Floats) -> Self:
         """Return this curve with the centre and spread that `column` has on it."""

@@ -13,7 +13,7 @@ from analysis import bundled_files
 from analysis.notebook import shared
 from analysis.parameters import DEFAULTS, Parameters
 from analysis.phrases import row_name
-from analysis.screening.prepare.columns import joint_columns
+from analysis.screening.table.columns import joint_columns
 from analysis.tables.columns.roles import Roles, as_labels, assign_roles, group_labels
 from analysis.tables.frames import FRAME_NAME, id_of, read_frame
 from analysis.tables.reader import Reading, read_file

@@ -1,1 +1,1 @@
-"""One verdict per row, built from the methods."""
+"""The verdict. The data pass once down table, designs, predictors, judge, rows, rules, decision, findings."""

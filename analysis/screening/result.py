@@ -2,14 +2,15 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pandas as pd
 
-from analysis.methods.angles import Circle
 from analysis.methods.matrix import Floats, Positions
 from analysis.phrases import count, percent
+from analysis.screening.findings.finding import NOTE, Finding, findings_among
 from analysis.tables.columns.times import TimeAxis
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
     from analysis.methods.regression.result import RobustRegression
 
-KINDS = ("isolated", "group", "local", "cell")
+KINDS = ("isolated", "group", "local", "cell", "extreme", "influential")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Fit:
     set_aside: dict[Hashable, str]  # columns not judged: "is constant"
     transforms: dict[Hashable, str]  # "logarithm", "square root"
     relations: list[str]  # equations that most rows satisfy to within their rounding
-    tests: list[str]  # the detectors that ran
+    tests: list[str]  # the tests that ran
     misfit: str  # a sentence, when the rows are several populations and not one bulk
     notes: list[str]  # sentences: what could not be done, and why
     reference: pd.DataFrame | None = None  # the reference's measurements for these rows
@@ -46,7 +47,6 @@ class Cluster:
     number: int  # its value in `rows["cluster"]`, from 1
     size: int
     group: Hashable | None  # the value of the grouping column, if all its rows share one
-    separate: bool  # always True, as a tail of the bulk is not flagged
     description: str  # "lead is typically 140 (against 50 in most rows)"
 
 
@@ -80,12 +80,12 @@ class Screening:
 
     `rows` has one line per input row, with the input's labels and order:
 
-    - `flagged`, and `kind`: one of KINDS, or empty.
+    - `flagged`; `notable`, if it is not flagged but worth a look; and `kind`: one of KINDS, or empty.
     - `score`: larger is more outlying. It ranks rows; `p_value` decides.
     - `p_value`: of the row's most telling test, corrected for there being several. NaN if it was not judged.
     - `false_discovery_rate`: the least `level` that would flag the row.
-    - `top_variable`, its `value`, and `expected_low` to `expected_high`: for a flagged row, the 95% range.
-    - `reason`: a sentence for each flagged row, and for each row that could not be judged.
+    - `top_variable`, its `value`, and `expected_low` to `expected_high`: for those rows, the 95% range.
+    - `reason`: a sentence for each of them, and for each row that could not be judged.
     - `slip`: the likely slip that the reason names, as a short phrase, or empty.
     - `cluster`: the number of the row's `Cluster`, or 0.
     - `robust_distance` (not squared) and `neighbour_distance`.
@@ -93,8 +93,9 @@ class Screening:
     """
 
     rows: pd.DataFrame
-    cells: pd.DataFrame  # one line per suspect cell of a flagged row
+    cells: pd.DataFrame  # one line per suspect cell of a row that is flagged or worth a look
     shifts: pd.DataFrame  # one line per step, drift or batch that is off
+    _notes: list[Finding]  # other than the shifts
     residuals: pd.DataFrame  # rows by columns: SDs from what the row's other values suggest; NaN if unjudged
     level: float
     left_out: dict[Hashable, str]  # columns that are no measurements, each with why
@@ -113,19 +114,37 @@ class Screening:
     _places: Positions  # of the measurements among the columns of `_expected`
     panels: list[Panel] = field(default_factory=list)  # of a long table
     timing: Timing | None = None  # if the rows were taken to run in time
-    _circles: dict[int, Circle] = field(default_factory=dict)  # of the angles among those columns
 
     def ranges(self, positions: Sequence[int] | Positions) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the low and high ends of the 95% range for every value of the rows at these positions."""
         rows = np.asarray(positions, dtype=np.intp)
         lows, highs = self._expected.ranges(rows)
-        for column, circle in self._circles.items():
-            lows[:, column], highs[:, column] = circle.wrap(lows[:, column], highs[:, column])
         low, high = (
             pd.DataFrame(ends[:, self._places], self.table.index[rows], self.table.columns)
             for ends in (lows, highs)
         )
         return low, high
+
+    def findings_of(self, positions: Positions) -> list[Finding]:
+        """Gather the ranked rows at these positions into findings."""
+        return list(
+            findings_among(self.rows, positions, {each.number: each.description for each in self.clusters})
+        )
+
+    @property
+    def notes(self) -> list[Finding]:
+        """The findings on a column or a stretch, which flag no rows. The shifts come first."""
+        shifts = zip(self.shifts["column"], self.shifts["description"], strict=True)
+        return [*(Finding(NOTE, "shift", column, [], text) for column, text in shifts), *self._notes]
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """The flags, the rows worth a look and the notes: `tier`, `kind`, `column`, `rows` and `text`."""
+        flagged, notable, score = (self.rows[name].to_numpy() for name in ("flagged", "notable", "score"))
+        named = np.flatnonzero(flagged | notable)
+        found = [*self.findings_of(named[np.lexsort((-score[named], notable[named]))]), *self.notes]
+        lines = (each._replace(rows=self.rows.index[list(each.rows)].tolist()) for each in found)
+        return pd.DataFrame(lines, columns=list(Finding._fields), dtype=object)
 
     def summary(self) -> str:
         """Return the answer, its caveats and the leading rows with their reasons, as text."""

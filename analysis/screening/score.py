@@ -10,34 +10,33 @@ from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.threads import map_on_cores
 from analysis.methods.transforms import Transform
 from analysis.screening.decision import Decision
-from analysis.screening.prepare.prepared import Prepared
-from analysis.screening.thresholds import SMALLEST_P
+from analysis.screening.judge.cells import JudgedCells
+from analysis.screening.judge.expected import Expected
+from analysis.screening.table.measurements import Measurements
 
 _NEIGHBOURS = 55  # the best of the peers on the labelled tables
 _MOST_DISTANCES = 4_000_000  # beyond this, rows are compared with fewer others, and with fewer neighbours
 _FEWEST_COMPARED = 128
 _BLOCK_DISTANCES = 500_000
 # Set on the real and the labelled tables together.
-_CHANCE_WEIGHT, _TELLING_P = 0.3, 0.01  # larger p-values add next to nothing
-_ODDS_WEIGHT, _TELLING_ODDS = 1.8, -3.8  # and so do lower log odds
+_ODDS_WEIGHT, _TELLING_ODDS = 2.5, -3.5  # lower log odds add nothing
 _PAST_ANY_P, _TIE_BREAK = 310, 1e-3
 _BESIDE_A_LEAD = 0.1  # enough to break near ties
 
 
-def _scaled(prepared: Prepared) -> Floats:
+def _scaled(data: Measurements, expected: Expected) -> Floats:
     """Return the columns scaled midway between SD and range, with gaps at their expected values.
 
     By SD alone, a few long-tailed columns would choose every neighbour.
     """
-    fitted, expected = prepared.sample.fitted, prepared.expected
-    points, ranges = np.empty(prepared.values.shape, np.float32, order="F"), np.ones(len(prepared.columns))
-    for position, values in enumerate(prepared.values.T):
-        gaps = np.flatnonzero(np.isnan(values[: prepared.rows]))
+    fitted = data.sample.fitted
+    points, ranges = np.empty(data.values.shape, np.float32, order="F"), np.ones(len(data.columns))
+    for position, values in enumerate(data.values.T):
+        gaps = np.flatnonzero(np.isnan(values[: data.rows]))
         transform = Transform().standardising(values[fitted])
         scores = transform(values)
-        scores[gaps] = transform(
-            prepared.columns[position].transform.inverse(expected.centres[gaps, position])
-        )
+        for at, prediction in expected.deciding(gaps, position):
+            scores[gaps[at]] = transform(prediction.scale.inverse(prediction.centres))
         tamed = np.nan_to_num(scores, copy=False)[fitted].clip(-20, 20)
         if np.ptp(tamed):
             ranges[position] = np.ptp((tamed / tamed.std()).clip(-8, 8))
@@ -47,13 +46,13 @@ def _scaled(prepared: Prepared) -> Floats:
     return points
 
 
-def neighbour_distances(prepared: Prepared) -> Floats:
+def neighbour_distances(data: Measurements, expected: Expected) -> Floats:
     """Return each row's mean distance to its nearest fitted rows, a reference's rows too."""
-    fitted, place = prepared.sample.fitted, prepared.sample.place
+    fitted, place = data.sample.fitted, data.sample.place
     distances = np.full(len(place), np.nan)
     if len(fitted) < 3:
         return distances
-    points = _scaled(prepared)
+    points = _scaled(data, expected)
     stride = int(np.ceil(len(fitted) / max(_MOST_DISTANCES / len(points), _FEWEST_COMPARED)))
     known = points[fitted[::stride]]
     k = max(min(_NEIGHBOURS // stride, len(known) // 2), 1)
@@ -91,21 +90,22 @@ def _lifted(score: Floats, rows: Mask) -> Floats:
     return score + rows * max(score[~rows].max() - score[rows].min() + 0.01, 0)
 
 
-def rank(prepared: Prepared, decision: Decision, neighbours: Floats) -> Floats:
-    """Return each row's score. Flagged rows lie above all others, in the order of their evidence."""
-    score = _standard_log(neighbours, prepared.sample.fitted)[: prepared.rows]
-    score += _CHANCE_WEIGHT * np.log1p(_TELLING_P / np.fmax(np.nan_to_num(decision.own_p, nan=1), SMALLEST_P))
-    if prepared.cells is not None:
-        score += _ODDS_WEIGHT * np.maximum(prepared.cells.log_odds[: prepared.rows] - _TELLING_ODDS, 0)
-    flagged = decision.flagged
-    misses = np.abs(prepared.expected.residuals[flagged][:, [each.derived for each in prepared.identities]])
-    p_values = decision.p_values[flagged]
+def rank(
+    data: Measurements, cells: JudgedCells, decision: Decision, notable: Mask, neighbours: Floats
+) -> Floats:
+    """Return each row's score. Flagged rows lie above all others, in the order of their evidence.
+
+    A response's own flags lead, and its residuals order those and the rows that have no flag.
+    """
+    score, flagged = _standard_log(neighbours, data.sample.fitted)[: data.rows], decision.flagged
+    if cells.by_row is not None:
+        score += _ODDS_WEIGHT * np.clip(cells.by_row.log_odds - _TELLING_ODDS, 0, 100)
+    score += notable
+    p_values, misses = decision.p_values[flagged], np.abs(cells.expected.residuals[flagged])
     evidence = np.where(p_values > 0, -np.log10(p_values), _PAST_ANY_P + np.log1p(np.nansum(misses, axis=1)))
     score[flagged] = evidence + _TIE_BREAK * np.arcsinh(score[flagged])
-    return _lifted(score, flagged)
-
-
-def led_by(departures: Floats, own: Mask, score: Floats, flagged: Mask) -> Floats:
-    """Put one test's `own` flags first. Its `departures` order those, and the rows that have no flag."""
-    led = np.arcsinh(np.nan_to_num(departures)) + _BESIDE_A_LEAD * np.tanh(score)
-    return _lifted(_lifted(np.where(flagged & ~own, score, led), flagged), own)
+    if cells.response is None:
+        return _lifted(score, flagged)
+    led, own = np.arcsinh(np.nan_to_num(cells.response.departures)), decision.flags["response"]
+    score = np.where(flagged & ~own, score, led + _BESIDE_A_LEAD * np.tanh(score))
+    return _lifted(_lifted(score, flagged), own)

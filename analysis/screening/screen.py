@@ -1,4 +1,4 @@
-"""One verdict per row: the detectors share a false-discovery budget, and every flag gets a reason."""
+"""One verdict per row: the tests share a false-discovery budget, and every flag gets a reason."""
 
 from collections.abc import Hashable, Iterable
 from functools import partial
@@ -13,23 +13,24 @@ from analysis.methods.blas import one_blas_thread
 from analysis.methods.matrix import Mask, Table, as_frame
 from analysis.methods.regression.design import require_logarithm
 from analysis.parameters import DEFAULTS, Parameters
-from analysis.screening.decision import Decision, decide
-from analysis.screening.detectors import DETECTORS
-from analysis.screening.detectors.cell import informing_categories
-from analysis.screening.detectors.detector import Detector
-from analysis.screening.detectors.response import ResponseDetector
-from analysis.screening.explain import account
-from analysis.screening.explain.groups import with_their_groups
-from analysis.screening.explain.rows import account_for
-from analysis.screening.long.layout import recognise
-from analysis.screening.long.verdict import screen_long
-from analysis.screening.prepare.prepared import Prepared
-from analysis.screening.prepare.steps import prepare
+from analysis.screening.decision import decide
+from analysis.screening.designs.design import recognise
+from analysis.screening.designs.long.layout import long_layout
+from analysis.screening.designs.time.calendar import phases, time_axes
+from analysis.screening.findings.long.verdict import screen_long
+from analysis.screening.findings.verdict import verdict_of
+from analysis.screening.judge.cells import judge_cells
 from analysis.screening.result import Screening
-from analysis.screening.score import led_by, neighbour_distances, rank
-from analysis.tables.columns.roles import Roles, as_labels, assign_roles, with_distinct_names
-
-_ALWAYS_LISTED = ("global", "local", "cell")  # outliers.csv has their columns, even if empty
+from analysis.screening.rows.batch import batch
+from analysis.screening.rows.distance import distance
+from analysis.screening.rows.groups import separate_groups
+from analysis.screening.rows.holes import holes
+from analysis.screening.rows.patterns import patterns
+from analysis.screening.rows.shifts import shifts_in_time
+from analysis.screening.rules import codes, equations
+from analysis.screening.rules.rule import evidence_of
+from analysis.screening.table.measurements import measure
+from analysis.tables.columns.roles import Roles, assign_roles, with_distinct_names
 
 
 def screen(
@@ -91,7 +92,7 @@ def screen_by_roles(
 ) -> Screening:
     """Screen a table whose columns have their roles already."""
     errors = np.zeros(len(table), dtype=bool) if errors is None else errors
-    if (layout := recognise(table, roles, reference)) is not None:
+    if (layout := long_layout(table, roles, reference)) is not None:
         return screen_long(table, roles, layout, reference, errors, partial(_screen_wide, parameters))
     return _screen_wide(parameters, table, roles, reference, errors)
 
@@ -100,84 +101,22 @@ def _screen_wide(
     parameters: Parameters, table: pd.DataFrame, roles: Roles, reference: pd.DataFrame | None, errors: Mask
 ) -> Screening:
     with one_blas_thread(), np.errstate(all="ignore"):  # an overflow only means that a row is very far out
-        prepared = prepare(table, reference, roles, parameters, errors)
-        detectors = [found for kind in DETECTORS if (found := kind.test(prepared)) is not None]
-        decision = decide(detectors, prepared.sample.original[: prepared.rows], parameters.level)
-        return _screening(prepared, detectors, decision)
-
-
-def _test_columns(detectors: list[Detector], decision: Decision) -> dict[str, np.ndarray]:
-    rows, names = len(decision.rates), [detector.name for detector in detectors]
-    p_values = dict.fromkeys(_ALWAYS_LISTED, np.full(rows, np.nan)) | {d.name: d.p_values for d in detectors}
-    flags = dict.fromkeys(_ALWAYS_LISTED, np.zeros(rows, dtype=bool)) | dict(
-        zip(names, decision.flags, strict=True)
-    )
-    for detector in detectors:
-        if not detector.judges_rows:
-            del p_values[detector.name], flags[detector.name]
-    return {f"p_{name}": p for name, p in p_values.items()} | {f"by_{name}": by for name, by in flags.items()}
-
-
-def _shifts(decision: Decision, labels: pd.Index) -> pd.DataFrame:
-    shifts = sorted(decision.shifts, key=lambda shift: shift.p_value)
-    return pd.DataFrame(
-        {
-            "column": pd.Series([shift.column for shift in shifts], dtype=object),
-            "start": pd.Series([None if s.start is None else labels[s.start] for s in shifts], dtype=object),
-            "size": pd.Series([shift.size for shift in shifts], dtype=float),
-            "p_value": pd.Series([shift.p_value for shift in shifts], dtype=float),
-            "description": pd.Series([shift.description for shift in shifts], dtype="str"),
-        }
-    )
-
-
-def _screening(prepared: Prepared, detectors: list[Detector], decision: Decision) -> Screening:
-    table, roles, rows, places = prepared.table, prepared.roles, prepared.rows, np.argsort(prepared.order)
-    expected = next((own for d in detectors if (own := d.expected) is not None), prepared.expected)
-    ids = None if roles.id is None else as_labels(table[roles.id])
-    accounts = account_for(prepared, detectors, decision, expected.residuals, ids)
-    neighbours, fits = neighbour_distances(prepared), account.fits_of(prepared, detectors)
-    whole = next(iter(fits.values()))
-    flagged, score = decision.flagged, rank(prepared, decision, neighbours)
-    for detector, own in zip(detectors, decision.flags, strict=True):
-        if (lead := detector.lead) is not None:
-            score = led_by(lead, own, score, flagged)
-    absent = [kind for kind in DETECTORS if kind not in map(type, detectors)]
-    columns = {
-        "flagged": flagged,
-        "score": score,
-        "p_value": decision.p_values,
-        **accounts.fields,
-        "false_discovery_rate": decision.rates,
-        "robust_distance": np.nan
-        if prepared.joint is None
-        else np.sqrt(prepared.joint.squared_distances[:rows]),
-        "neighbour_distance": neighbours[:rows],
-        **_test_columns(detectors, decision),
-    }
-    return Screening(
-        rows=pd.DataFrame(columns, table.index),
-        cells=accounts.cells,
-        shifts=_shifts(decision, table.index),
-        residuals=pd.DataFrame(expected.residuals[:, places], table.index, roles.measurements, copy=False),
-        level=prepared.parameters.level,
-        left_out=roles.left_out,
-        fits=fits,
-        clusters=with_their_groups(accounts.clusters, accounts.fields["cluster"], table, roles),
-        table=pd.DataFrame(prepared.typed[:rows, places], table.index, roles.measurements, copy=False),
-        ids=ids,
-        group=roles.groups,
-        categories=list(dict.fromkeys([*prepared.sample_labels, *informing_categories(prepared)])),
-        untested=account.untested(prepared, fits, decision.p_values)
-        + [sentence for kind in absent for sentence in kind.why_not(prepared)],
-        tests={detector.name: detector.title for detector in detectors if detector.judges_rows},
-        assumed=account.assumed(prepared, detectors),
-        methods=account.methods(prepared, detectors, whole),
-        regression=next(
-            (d.fit for d in detectors if isinstance(d, ResponseDetector) and not d.is_reduced), None
-        ),
-        _expected=expected,
-        _places=places,
-        timing=account.timing(prepared, decision.shifts),
-        _circles=prepared.circles,
-    )
+        axes, rows = time_axes(table, roles), len(table) + (0 if reference is None else len(reference))
+        data, design = recognise(
+            measure(table, reference, roles, parameters, errors, phases(axes, rows)), axes
+        )
+        cells = judge_cells(data, design)
+        # The first test that flags a row explains it, so the more concrete accounts come first.
+        found = [
+            evidence_of(codes.TEST, codes.code_rules(data), "cell"),
+            evidence_of(
+                equations.TEST, equations.equation_rules(data, design.equations, cells.expected), "isolated"
+            ),
+            *cells.evidence,
+            *(test(data, design, cells.expected) for test in (separate_groups, holes, distance, patterns)),
+            shifts_in_time(data, design.time),
+            batch(data, cells.categories),
+        ]
+        evidence = [each for each in found if each is not None]
+        decision = decide(evidence, data.sample.original[: data.rows], parameters.level)
+        return verdict_of(data, design, cells, evidence, decision)

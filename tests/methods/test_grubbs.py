@@ -1,7 +1,12 @@
 import numpy as np
 from scipy import stats
 
-from analysis.methods.grubbs import deletion_p_values, ordinary
+from analysis.methods.grubbs import by_the_others, ordinary
+
+
+def deletion_p_values(values, is_known):
+    centres, spreads, freedom = by_the_others(values, is_known)
+    return 2 * stats.t.sf(np.abs(values - centres) / spreads, freedom)
 
 
 def test_each_value_gets_the_t_test_against_the_other_known_ones():

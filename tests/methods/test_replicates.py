@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from analysis.methods.replicates import judge_replicates
+from analysis.methods.tails import student_p_values
 from analysis.methods.transforms import Transform
 
 
@@ -18,7 +19,8 @@ def judged(values, codes):
 def test_p_values_are_uniform_at_low_and_at_high_levels(power, size):
     random, codes = np.random.default_rng(size), np.repeat(np.arange(1500), size)
     levels = np.exp(random.normal(5, 1, 1500))[codes]
-    p_values = judged(random.normal(levels, 0.5 * (levels / 150) ** power), codes).p_values[::size]
+    found = judged(random.normal(levels, 0.5 * (levels / 150) ** power), codes)
+    p_values = student_p_values(found.scores, found.freedoms)[::size]
     is_low = levels[::size] < 150
     assert min(stats.kstest(p_values[half], "uniform").pvalue for half in (is_low, ~is_low)) > 0.001
 

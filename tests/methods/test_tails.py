@@ -4,29 +4,33 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.methods.tails import FREEDOMS, Likelihoods
-
-EVEN = np.ones(len(FREEDOMS))
+from analysis.methods.tails import FREEDOMS, Likelihoods, log_student_density, student_p_values
 
 
 def learnt(residuals):
-    return Likelihoods.of(residuals).tails(EVEN)
+    return Likelihoods.of(residuals).tails(np.ones(len(FREEDOMS)))
 
 
-@pytest.mark.parametrize("law", [stats.norm(), stats.t(3), stats.t(7)])
-def test_a_long_column_gives_its_own_law_back(law):
-    tails, probes = learnt(law.rvs(20_000, random_state=0)), law.isf([0.1, 0.01, 0.001])
-    np.testing.assert_allclose(tails.p_values(probes), 2 * law.sf(probes), rtol=0.3)
-    np.testing.assert_allclose(tails.log_density(probes), law.logpdf(probes), atol=0.3)
-    np.testing.assert_allclose(tails.central(0.95), law.interval(0.95), rtol=0.05)
+@pytest.mark.parametrize("freedom", [3, 5, 10])
+def test_students_law_is_recovered(freedom):
+    tails = learnt(np.random.default_rng(0).standard_t(freedom, 20_000))
+    found = student_p_values(4 / tails.above, tails.freedom)
+    assert 0.4 < found / (2 * stats.t.sf(4, freedom)) < 2
 
 
-def test_a_few_slips_do_not_lengthen_the_tails():
-    residuals = np.r_[np.random.default_rng(0).normal(size=1000), 15, -22, 40, 90, -300]
-    assert learnt(residuals).p_values(np.array([15.0]))[0] < 1e-8
+def test_a_few_strays_do_not_lengthen_normal_tails():
+    residuals = np.random.default_rng(0).normal(size=1000)
+    residuals[:10] = 30
+    tails = learnt(residuals)
+    assert tails.freedom > 20 and tails.above == pytest.approx(1, abs=0.1)
 
 
-def test_a_short_column_is_less_sure_of_its_tails():
-    short, long = (learnt(stats.norm.ppf((np.arange(n) + 0.5) / n)) for n in (15, 2000))
-    far = np.array([5.0])
-    assert short.p_values(far) > short.normal_p_values(far) > 10 * long.normal_p_values(far)
+def test_each_side_has_its_own_width():
+    random = np.random.default_rng(0)
+    tails = learnt(np.r_[-0.8 * np.abs(random.normal(size=1600)), 1.25 * np.abs(random.normal(size=2500))])
+    assert (tails.below, tails.above) == pytest.approx((0.8, 1.25), abs=0.06)
+
+
+def test_the_density_is_scipys():
+    scores = np.linspace(-9, 9, 7)
+    np.testing.assert_allclose(log_student_density(scores, 4.5), stats.t.logpdf(scores, 4.5))

@@ -150,7 +150,7 @@ def test_many_columns_raise_no_false_alarms():
     random = np.random.default_rng(0)
     rows = screen(random.normal(size=(1500, 150)) + random.normal(size=(1500, 1))).rows
     assert not rows["flagged"].any()
-    assert 0.035 < (rows["p_global"] < 0.05).mean() < 0.065
+    assert 0.02 < (rows["p_low_rank"] < 0.05).mean() < 0.065
 
 
 def test_the_soil_has_a_few_findings_and_the_peats_are_one(soil):

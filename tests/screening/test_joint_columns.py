@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.screening.prepare.columns import joint_columns
+from analysis.screening.table.columns import joint_columns
 
 
 def test_joint_columns_leave_out_what_would_wreck_a_distance():

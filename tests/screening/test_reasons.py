@@ -47,8 +47,10 @@ def test_the_order_of_the_columns_changes_nothing(spoilt):
     pd.testing.assert_frame_equal(turned.residuals[table.columns], plain.residuals)
 
 
-def test_the_level_changes_no_residual(spoilt):
-    pd.testing.assert_frame_equal(screen(spoilt[0], level=0.3).residuals, screen(spoilt[0]).residuals)
+def test_the_level_changes_no_residual_but_in_the_rows_that_it_names(spoilt):
+    lenient, plain = screen(spoilt[0], level=0.3), screen(spoilt[0])
+    is_unnamed = (lenient.rows["reason"] == "") & (plain.rows["reason"] == "")
+    pd.testing.assert_frame_equal(lenient.residuals[is_unnamed], plain.residuals[is_unnamed])
 
 
 def test_what_a_category_explains_is_no_outlier():
@@ -65,14 +67,25 @@ def test_a_reason_quotes_what_was_typed(tmp_path):
     assert screen(read_table(tmp_path / "lab.csv")).rows["reason"].iloc[10].startswith("As is <50;")
 
 
-@pytest.mark.parametrize("zeros", [3, 90])
-def test_zeros_far_below_a_column_are_named_as_missing(zeros):
+def with_zeros(zeros):
     table = pd.DataFrame(
         np.random.default_rng(0).normal([70, 30], [10, 5], (200, 2)).round(), columns=["p", "q"]
     )
     table.loc[: zeros - 1, "p"] = 0
-    reasons = screen(table).rows.query("flagged")["reason"]
-    assert list(reasons.index[reasons.str.contains("missing value")]) == list(range(zeros))
+    return screen(table)
+
+
+def test_a_few_zeros_far_below_a_column_are_flagged_as_missing():
+    reasons = with_zeros(3).rows.query("flagged")["reason"]
+    assert list(reasons.index[reasons.str.contains("missing value")]) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("zeros", [12, 90, 150])
+def test_a_mass_of_zeros_is_one_note_and_flags_no_row(zeros):
+    verdict = with_zeros(zeros)
+    (note,) = verdict.findings.query("tier == 'note'").itertuples()
+    assert not verdict.rows["flagged"].any()
+    assert (note.column, note.rows) == ("p", []) and f"p is 0 in {zeros} rows" in note.text
 
 
 def test_the_zeros_of_rainfall_are_ordinary():

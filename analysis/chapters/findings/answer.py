@@ -7,7 +7,7 @@ import numpy as np
 from analysis.chapters.findings import ranking
 from analysis.chapters.findings.scope import shared_fit
 from analysis.methods.matrix import Mask, Positions
-from analysis.phrases import as_typed, count, listing, percent
+from analysis.phrases import count, listing, percent
 from analysis.screening.result import Cluster, Screening
 
 LEADING_FINDINGS = 3
@@ -71,15 +71,7 @@ def cluster_reason(cluster: Cluster) -> str:
 
 def finding_of(screening: Screening, members: Positions) -> Finding:
     """Word the ranked `members` of one finding."""
-    first, name = screening.rows.iloc[members[0]], ranking.name_rows(screening, members)
-    if len(members) > 1 and first["cluster"]:
-        return Finding(
-            name, cluster_reason(next(c for c in screening.clusters if c.number == first["cluster"]))
-        )
-    if len(members) > 1 and first["slip"]:
-        cells = f"{first['top_variable']} is {as_typed(first['value'])} in these {len(members):,} rows"
-        return Finding(name, f"{cells}, which looks like {first['slip']}.")
-    return Finding(name, first["reason"])
+    return Finding(ranking.name_rows(screening, members), screening.findings_of(members)[0].text)
 
 
 def _why_none_was_judged(screening: Screening) -> list[str]:

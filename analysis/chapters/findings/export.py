@@ -61,11 +61,14 @@ def write_outliers_csv(source: Source, path: Path) -> None:
         lines["group"] = source.groups
     # Scripts may count columns, so those that came later, or that come and go with the tests, are last.
     lines["decision"] = review(source).decisions
+    lines["notable"] = screening.rows["notable"]
     further = [name for test in screening.tests if (name := f"p_{test}") not in lines]
     table = _guarded(lines.join(screening.rows[further]).reset_index(names="row"))
     if skipped := source.reading.skipped_rows:
         reasons = [f"Not judged: this row {why}." for why in skipped.values()]
-        extra = _guarded(pd.DataFrame({"row": list(skipped), "flagged": False, "reason": reasons}))
+        extra = _guarded(
+            pd.DataFrame({"row": list(skipped), "flagged": False, "notable": False, "reason": reasons})
+        )
         table = pa.concat_tables([table, extra], promote_options="permissive").sort_by("row")
     _write_csv(table, path)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.methods.matrix import Mask, Positions
 from analysis.phrases import listing, row_name, row_ranges
+from analysis.screening.findings import finding
 from analysis.screening.result import Screening
 
 _EXAMPLES = 3  # rows that stand for a finding, where there is no room for all
@@ -58,16 +59,8 @@ def name_rows(screening: Screening, positions: Positions) -> str:
 
 
 def finding_numbers(screening: Screening, positions: Positions) -> Positions:
-    """Number the findings among ranked rows, from 0.
-
-    A cluster is one finding. So are rows with one reason, or with one slip in the same value of a column.
-    """
-    rows = screening.rows[["cluster", "reason", "slip", "top_variable", "value"]].iloc[positions]
-    slips = rows.groupby(["slip", "top_variable", "value"], sort=False, dropna=False).ngroup()
-    reasons = len(rows) + rows["reason"].factorize()[0]
-    return pd.factorize(
-        np.select([rows["cluster"] > 0, rows["slip"] != ""], [-rows["cluster"], slips], reasons)
-    )[0]
+    """Number the findings among ranked rows, from 0."""
+    return finding.finding_numbers(screening.rows[finding.FIELDS].iloc[positions])
 
 
 def examples(screening: Screening, positions: Positions, most: int) -> Positions:

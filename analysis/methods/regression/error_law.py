@@ -1,15 +1,14 @@
-"""Two ways in which real errors are wider than a normal law with one spread, learnt from the errors."""
+"""A spread that grows or shrinks with the fitted values, learnt from the errors."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, ndtri, stdtr
+from scipy.special import ndtri
 
 from analysis.methods.matrix import Floats, Positions
-from analysis.methods.tails import FREEDOMS
 
-# What each must gain in log-likelihood; chance gives that to about one table in a hundred.
-_SURE_FUNNEL, _TAIL_PRICE = 3.5, 2.5
+# What it must gain in log-likelihood; chance gives that to about one table in a hundred.
+_SURE_FUNNEL = 3.5
 # Less keeps a funnel possible, above all for amounts of a wide range, whose errors are often a share of them.
 _POSSIBLE_FUNNEL, _POSSIBLE_IN_AMOUNTS = 2.0, 0.5
 _ANY_RATIO = 4  # A steeper funnel may be no steeper than the fitted values: a fit can make a few rows exact.
@@ -17,9 +16,6 @@ _RATIOS = 2.0 ** np.arange(-2, 12)  # of the spread at the highest fitted value 
 _ENDS = 0.1
 _FUNNEL_DF, _STRAYS = 6, 0.02  # of the law by which funnels are compared, so that outliers do not choose
 _STRAY_WIDTH = 10  # times the widest spread
-_ORDINARY = 4.0  # SDs. Tails are learnt from smaller errors alone, so that outliers cannot excuse themselves.
-_FEWEST_DF = 4  # The middle of a law is too little evidence for a longer tail than this.
-_SCALES = np.geomspace(0.4, 1.3, 25)[:, None]
 
 
 class Funnel(NamedTuple):
@@ -51,16 +47,3 @@ def funnel(residuals: Floats, fitted: Floats, rows: Positions) -> Funnel | None:
     if gain < (_POSSIBLE_IN_AMOUNTS if reach > _ANY_RATIO else _POSSIBLE_FUNNEL):
         return None
     return Funnel(np.maximum(1 + (ratio - 1) * places, min(ratio, 1)), gain > _SURE_FUNNEL)
-
-
-def long_tails(scores: Floats) -> tuple[float, float] | None:
-    """Return the degrees of freedom and the scale of a t law for `scores`, or None if they may be normal."""
-    squares = np.sort(scores[np.abs(scores) < _ORDINARY] ** 2)[:-1]  # One error makes no tail.
-    df = FREEDOMS[FREEDOMS > _FEWEST_DF, None, None]
-    peaks = gammaln((df + 1) / 2) - gammaln(df / 2) - np.log(df) / 2 - np.log(_SCALES)
-    inside = np.log1p(-2 * stdtr(df, -_ORDINARY / _SCALES))
-    logs = (peaks - inside - (df + 1) / 2 * np.log1p(squares / (df * _SCALES**2))).sum(axis=2)
-    freedom, scale = np.unravel_index(logs.argmax(), logs.shape)
-    if logs.max() - logs[-1].max() < _TAIL_PRICE:
-        return None
-    return float(df[freedom, 0, 0]), float(_SCALES[scale, 0])

@@ -71,7 +71,7 @@ def test_the_released_columns_keep_their_places_and_further_tests_follow(exporte
         *["expected_low", "expected_high", "slip", "cluster"],
     ]
     further = [f"p_{test}" for test in expected.tests if f"p_{test}" not in released]
-    assert further and list(lines.columns) == [*released, "decision", *further]
+    assert further and list(lines.columns) == [*released, "decision", "notable", *further]
     np.testing.assert_allclose(lines[further], expected.rows[further], rtol=1e-9)
 
 

@@ -1,0 +1,70 @@
+"""Recognising the table's design, step by step. Each step may refine the measurements for the next."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.screening.designs.components import Components, fit_components, needs_components
+from analysis.screening.designs.equations.equation import Equation
+from analysis.screening.designs.equations.search import find_equations
+from analysis.screening.designs.populations.joint import Joint, fit_jointly
+from analysis.screening.designs.populations.splits import Populations
+from analysis.screening.designs.replicates import Replicates, find_replicates, sample_by_level
+from analysis.screening.designs.time.design import TimeDesign, find_time_design
+from analysis.screening.table import scales
+from analysis.screening.table.measurements import Measurements
+from analysis.tables.columns.times import TimeAxis
+
+
+@dataclass(frozen=True)
+class Design:
+    equations: list[Equation]
+    axis: TimeAxis | None  # the best one, whether or not any column is followed along it
+    time: TimeDesign | None
+    replicates: Replicates | None
+    populations: Populations | None
+    joint: Joint | None
+    components: Components | None  # for a table with many columns
+
+    def sample_labels(self, data: Measurements) -> list[Hashable]:
+        """The columns of labels that name the samples, if these have replicates."""
+        factors = [] if self.replicates is None else self.replicates.factors
+        return [name for name in factors if name in data.roles.left_out]
+
+
+def _without_derived(data: Measurements, equations: list[Equation]) -> Measurements:
+    """An equation checks its derived column. That needs a law of its own only where a row lacks an input."""
+    columns, is_free = list(data.columns), data.is_free.copy()
+    for equation in equations:
+        derived, is_free[equation.derived] = equation.derived, False
+        if not (np.isnan(equation.suggested(data.values)) & ~np.isnan(data.values[:, derived])).any():
+            columns[derived] = replace(columns[derived], usual=np.empty(0), measured=np.empty(0))
+    categories = [each for each in data.categories if each.column is None or is_free[each.column]]
+    return replace(data, columns=columns, is_free=is_free, categories=categories)
+
+
+def recognise(data: Measurements, axes: list[TimeAxis]) -> tuple[Measurements, Design]:
+    equations = find_equations(data)
+    data = _without_derived(data, equations)
+    plain, may_transform = data.columns, data.parameters.transform
+    if may_transform:
+        data = replace(data, columns=list(map(scales.by_margin, plain)))
+
+    is_followed = data.roles.time is not None or not (data.is_wide or data.reference is not None)
+    time = find_time_design(axes, data) if is_followed else None
+    own_time = time if data.reference is None else None  # a reference has no place in the table's time
+    replicates = find_replicates(data, [] if own_time is None else own_time.parts)
+    if replicates is not None and own_time is None:
+        data = replace(data, sample=sample_by_level(replicates, data))
+
+    populations = joint = components = None
+    if not data.is_wide and len(data.sample.fitted):
+        if may_transform:
+            data = replace(data, columns=scales.given_the_rest(data))
+        if own_time is not None:
+            data = own_time.on_own_scales(data, plain)
+        data, populations, joint = fit_jointly(data, own_time)
+    if data.is_wide or needs_components(data, has_joint=joint is not None):
+        data, components = fit_components(data, plain)
+    return data, Design(equations, next(iter(axes), None), time, replicates, populations, joint, components)

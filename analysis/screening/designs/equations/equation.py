@@ -1,0 +1,85 @@
+"""An equation that a table's rows satisfy to within their rounding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.methods.matrix import Floats, Positions
+from analysis.phrases import number
+from analysis.screening.table.rounding import cell_steps
+
+BROKEN = 2.0  # times the most that rounding can explain; the margin covers the error of the coefficients
+SINGLE_PRECISION = 3e-7  # relative; many published tables passed through it
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The last of `columns` is `constant` plus the others times `weights`, or times their powers `weights`.
+
+    Each column may have been rounded to a `decimal` step or a `relative` one. Beyond that, arithmetic errs by
+    no more than `noise`.
+    """
+
+    columns: Positions
+    weights: Floats
+    constant: float
+    is_product: bool
+    decimal: Floats
+    relative: Floats
+    noise: float
+
+    @property
+    def derived(self) -> int:
+        return int(self.columns[-1])
+
+    def suggested(self, values: Floats) -> Floats:
+        """What the derived column should be; NaN after a gap or a division by zero."""
+        inputs = values[:, self.columns[:-1]]
+        if not self.is_product:
+            return inputs @ self.weights + self.constant
+        results = self.constant * np.prod(inputs**self.weights, axis=1)
+        return np.where(np.isfinite(results), results, np.nan)
+
+    def tolerances(self, values: Floats) -> Floats:
+        """The most by which rounding can make each row miss."""
+        cells = values[:, self.columns]
+        halves, sizes = cell_steps(cells, self.decimal, self.relative) / 2, np.abs(cells)
+        if self.is_product:
+            # An input that was rounded to zero says nothing of the result, and gives NaN.
+            size = np.abs(self.suggested(values))
+            carried = size * (np.where(halves > 1e-200, halves / sizes, 0)[:, :-1] @ np.abs(self.weights))
+        else:
+            size, carried = sizes[:, :-1] @ np.abs(self.weights), halves[:, :-1] @ np.abs(self.weights)
+        return carried + halves[:, -1] + np.minimum(SINGLE_PRECISION * size, 100 * self.noise) + self.noise
+
+    def misses(self, values: Floats) -> Floats:
+        """By how many tolerances each row misses; NaN where that cannot be told."""
+        return np.abs(values[:, self.derived] - self.suggested(values)) / self.tolerances(values)
+
+    def solved(self, values: Floats) -> Floats:
+        """For each of `columns`, the value that alone would make each row satisfy the equation."""
+        cells, suggested = values[:, self.columns], self.suggested(values)[:, None]
+        if self.is_product:
+            inputs = cells[:, :-1] * (cells[:, -1:] / suggested) ** (1 / self.weights)
+        else:
+            inputs = cells[:, :-1] + (cells[:, -1:] - suggested) / self.weights
+        return np.hstack([inputs, suggested])
+
+    def spelled(self, names: Sequence[str], order: Positions) -> str:
+        """Write the equation. Terms that add or multiply come first, each in the columns' own `order`."""
+        inputs = sorted(zip(self.weights, self.columns, strict=False), key=lambda t: (t[0] < 0, order[t[1]]))
+        if self.is_product:
+            text = number(self.constant, 4) + "".join(
+                f" {'×' if power > 0 else '/'} {names[column]}{['', '²', '³'][abs(int(power)) - 1]}"
+                for power, column in inputs
+            )
+            return f"{names[self.derived]} = {text.removeprefix('1 × ')}"
+        terms = [(size, f"{abs(size):.6g} × {names[column]}".removeprefix("1 × ")) for size, column in inputs]
+        if self.constant:
+            terms.insert(
+                0 if terms[0][0] < 0 < self.constant else len(terms),
+                (self.constant, f"{abs(self.constant):.6g}"),
+            )
+        text = " ".join(f"{'-' if size < 0 else '+'} {term}" for size, term in terms)
+        return f"{names[self.derived]} = {text[2:] if text[0] == '+' else '-' + text[2:]}"

@@ -1,0 +1,180 @@
+"""Finding the equations of a table, and making sure that they are arithmetic and no mere regression."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.screening.designs.equations.candidates import SPARE_ROWS, thin_sets
+from analysis.screening.designs.equations.equation import Equation
+from analysis.screening.table.columns import Column, complete_rows, finite
+from analysis.screening.table.measurements import MOST_COLUMNS, Measurements
+from analysis.screening.table.rounding import cell_steps, decimal_step, relative_step
+
+_SEARCHED_ROWS = 300
+_LEAST_MEASUREMENT = 10  # a column with many whole numbers below this holds counts, which are exact
+_ROWS_A_LEVEL = 4  # a column of a few values, each repeated this often, holds design levels, which are exact
+_FEW_LEVELS = 12
+_HIGHEST_POWER = 3
+# Set on real tables.
+_NEAR_MISS, _NEAR_MISS_SHARE = 4, 0.02  # in tolerances; noise has many near misses, and arithmetic none
+_BROKEN_ROWS, _BROKEN_SHARE = 4, 0.05  # together, how many rows may break an equation
+_LOOSEST = 0.25  # the typical tolerance, in SDs of the derived column
+
+
+@dataclass(frozen=True)
+class _Rounding:
+    """By column."""
+
+    decimal: Floats
+    relative: Floats
+    is_whole: Mask
+    is_exact: Mask
+    spreads: Floats
+
+
+def _rounding(values: Floats, columns: list[Column]) -> _Rounding:
+    decimal, relative = (
+        np.array([step(cells) for cells in values.T]) for step in (decimal_step, relative_step)
+    )
+    low = np.array([np.abs(c.measured[len(c.measured) // 20]) if c.is_modelled else 0 for c in columns])
+    levels = np.array([len(column.distinct) for column in columns])
+    is_exact = ((decimal == 1) & (low < _LEAST_MEASUREMENT)) | (
+        levels <= min(_FEW_LEVELS, len(values) / _ROWS_A_LEVEL)
+    )
+    spreads = np.array([column.transform.spread for column in columns])
+    return _Rounding(decimal * ~is_exact, relative * ~is_exact, decimal == 1, is_exact, spreads)
+
+
+def _logs(values: Floats) -> Floats:
+    return np.log(np.abs(np.where(values == 0, np.nan, values)))
+
+
+def _plane(points: Floats) -> tuple[Floats, Mask]:
+    """Regress the last column on the others, without the rows that lie off the plane."""
+    centred = points - np.median(points, axis=0)
+    sizes = np.median(np.abs(centred), axis=0) + 1e-3 * np.abs(centred).mean(axis=0) + 1e-300
+    design, target = np.column_stack([np.ones(len(points)), centred[:, :-1] / sizes[:-1]]), centred[:, -1]
+    weights = np.minimum(1, 3 / np.abs(centred / sizes).max(axis=1).clip(1e-9)) ** 2
+    for _ in range(8):
+        slopes = np.linalg.lstsq(design * weights[:, None], target * weights)[0]
+        errors = np.abs(target - design @ slopes)
+        typical = np.sort(errors)[int(0.7 * len(errors))] + 1e-12 * sizes[-1]
+        weights = np.maximum(1 - (errors / (4 * typical)) ** 2, 0)
+    return slopes[1:] / sizes[:-1], weights > 0
+
+
+def _derived_last(
+    members: Positions, points: Floats, rounding: _Rounding, is_product: bool
+) -> list[Positions]:
+    """Order the choices of derived column: a total varies most, and a quotient has most digits."""
+    slopes, is_on = _plane(points)
+    sizes = np.abs(np.append(slopes, 1)) * points[is_on].std(axis=0)
+    if is_product:
+        sizes = rounding.spreads[members] / np.maximum(
+            rounding.decimal[members], rounding.is_whole[members] + 1e-99
+        )
+    merits = zip(
+        ~rounding.is_exact[members], np.log(sizes + 1e-300).round(1), rounding.spreads[members], strict=True
+    )
+    order = sorted(zip(merits, range(len(members)), strict=True), reverse=True)
+    return [np.append(np.delete(np.arange(len(members)), last), last) for _, last in order]
+
+
+def _to_digits(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values])
+
+
+def _spellings(bare: Equation, values: Floats, is_on: Mask) -> Iterator[Equation]:
+    """The plainest first: people multiply by 1.2, not by 1.20003."""
+    results = values[is_on, bare.derived]
+    for digits in (1, 2, 3, 4, 6, 15):
+        plain = bare if bare.is_product else replace(bare, weights=_to_digits(bare.weights, digits))
+        suggested = plain.suggested(values[is_on])
+        constant = np.median(results / suggested) if bare.is_product else np.mean(results - suggested)
+        rounded = _to_digits(np.array([constant]), digits)[0]
+        yield from (
+            replace(plain, constant=each) for each in ([rounded] if bare.is_product else [0.0, rounded])
+        )
+
+
+def _holds(equation: Equation, values: Floats, spread: float) -> bool:
+    misses = equation.misses(values)
+    rows, satisfied = (~np.isnan(misses)).sum(), (misses <= 1.05).sum()
+    near = ((misses > 1.05) & (misses <= _NEAR_MISS)).sum()
+    return bool(
+        satisfied >= len(equation.columns) + SPARE_ROWS
+        and rows - satisfied <= min(_BROKEN_ROWS + _BROKEN_SHARE * rows, rows / 5)
+        and near <= max(_NEAR_MISS_SHARE * rows, 1)
+        and np.nanmedian(equation.tolerances(values)) < _LOOSEST * spread
+    )
+
+
+def _confirmed(members: Positions, values: Floats, rounding: _Rounding, is_product: bool) -> Equation | None:
+    """Return the equation among `members`, if enough different rows satisfy one."""
+    values = values[np.unique(values[:, members], axis=0, return_index=True)[1]]
+    points = _logs(values[:, members]) if is_product else values[:, members]
+    values, points = values[complete_rows(points)], points[complete_rows(points)]
+    if len(points) < len(members) + SPARE_ROWS:
+        return None
+    for order in _derived_last(members, points, rounding, is_product):
+        columns, (slopes, is_on) = members[order], _plane(points[:, order])
+        powers = np.rint(slopes)
+        if not is_product or (
+            np.abs(slopes - powers).max() < 0.1 and np.isin(abs(powers) - 1, range(_HIGHEST_POWER)).all()
+        ):
+            break
+    else:
+        return None
+    spread, is_last = rounding.spreads[columns[-1]], columns == columns[-1]
+    is_fine = ~rounding.is_whole[columns]
+    for is_rounded in (is_fine & is_last, is_fine, is_fine | True):  # the strictest account that holds
+        steps = rounding.decimal[columns] * is_rounded, rounding.relative[columns] * is_rounded
+        bare = Equation(
+            columns, powers if is_product else slopes, float(is_product), is_product, *steps, 1e-6 * spread
+        )
+        options = list(_spellings(bare, values, is_on))
+        satisfied = np.array([(option.misses(values) <= 1.05).sum() for option in options])
+        best = options[int(np.argmax(satisfied >= 0.99 * satisfied.max()))]
+        if _holds(best, values, spread):
+            return best if _is_arithmetic(best, values, spread) else None
+    return None
+
+
+def _is_arithmetic(equation: Equation, values: Floats, spread: float) -> bool:
+    """Smooth series satisfy long equations with odd coefficients, to within their rounding."""
+    sizes = np.abs(equation.weights)
+    is_plain = len(sizes) <= 2 or (sizes == _to_digits(sizes, 2)).all() or np.ptp(sizes) < 0.01 * sizes.max()
+    return bool(
+        is_plain or np.nanmedian(equation.misses(values) * equation.tolerances(values)) < 1e-5 * spread
+    )
+
+
+def _error(equation: Equation, values: Floats) -> float:
+    """The root mean square, without the largest tenth."""
+    squares = np.sort(finite((values[:, equation.derived] - equation.suggested(values)) ** 2))
+    return float(np.sqrt(squares[: int(0.9 * len(squares))].mean()))
+
+
+def find_equations(data: Measurements) -> list[Equation]:
+    """Return the equations of the fitted rows. No derived column is an input of a later one."""
+    values, columns = data.values[data.sample.fitted], data.columns
+    if not 1 < len(columns) <= MOST_COLUMNS or len(values) <= SPARE_ROWS:
+        return []
+    searched = data.values[data.sample.few(_SEARCHED_ROWS)]
+    rounding, found = _rounding(searched, columns), []
+    steps = cell_steps(searched, rounding.decimal, rounding.relative)
+    is_gone = np.array([len(column.distinct) <= 2 for column in columns])
+    has_no_log = (searched == 0).mean(axis=0) > 0.5
+    for is_product in (False, True):
+        logs = np.where(has_no_log, np.nan, _logs(searched))
+        points, own_steps = (logs, steps / np.abs(searched)) if is_product else (searched, steps)
+        for members in thin_sets(points, own_steps, is_gone):
+            rivals = [_confirmed(members, values, rounding, form) for form in sorted({is_product, True})]
+            if options := [rival for rival in rivals if rival is not None]:
+                # Over a narrow range a sum passes for a product, and it is the plainer account.
+                errors = [_error(o, values) / rounding.spreads[o.derived] + 1e-5 for o in options]
+                found.append(options[-1] if errors[-1] < 0.8 * errors[0] else options[0])
+                is_gone[found[-1].derived] = True
+    return found

@@ -1,0 +1,165 @@
+"""Recognising a long table: which column names the analyte, which the sample, and which holds the value."""
+
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError, find_name
+from analysis.methods.matrix import Positions
+from analysis.screening.designs.replicates import crossed
+from analysis.screening.table.categories import of_labels
+from analysis.tables.columns.names import says_label, words_of
+from analysis.tables.columns.roles import Roles, group_labels
+
+_ANALYTE = re.compile(
+    r"(?:.* )?(?:analyte?|param(?:eter|ètre|etro)?|parámetro|determinand|variable|element|compound"
+    r"|constituent|substance|chemical|pollutant|characteristic|metabolite|(?:bio)?marker|gene|target|assay"
+    r"|test|measurand|measure(?:ment)?|metric|indicator|property|messgröße)(?: ?(?:name|code|cd|id|type))?"
+)
+_VALUE = re.compile(r"(?:.* )?(?:value|result|conc(?:entration)?|(?:mess)?wert|ergebnis|valeur|valor)")
+_UNIT = re.compile(r"(?:.* )?(?:units?|uom|einheit|unité|unidad)(?: .*)?")
+_ABOUT_THE_RESULT = re.compile(
+    r"\b(?:limits?|l?lo[dqr]|[mi]?dl|m?rl|[pe]ql|dilution|dil|df|uncertainty|unc|error|r?sd|se|recovery"
+    r"|qualifiers?|qual|flags?|ref(?:erence)?|nachweisgrenze|bestimmungsgrenze)\b"
+)
+_MOST_MEASUREMENTS = 8  # a table with more, those about the result aside, has its analytes in columns
+_FEWEST_RESULTS = 8  # of the typical analyte; fewer are better judged by the spread that all analytes share
+MOST_ANALYTES = 1_000  # likewise past this, where a fit for each would take minutes
+_UNLIKE_SCALES = 10  # levels whose sizes and spreads differ so many times are different quantities
+_AGREEMENT = 0.9  # the share of lines on which a column that describes a sample or an analyte agrees with it
+_LEAST_SHARED = 1.5  # analytes to a sample
+_LEAST_KEPT = 0.7  # of a sample's analytes, by a further column that splits samples
+_MOST_REPEATS = 6  # results of one analyte in one sample; more are no replicates, but a site's many samples
+_SEEN_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class LongLayout:
+    """`sample` is empty if nothing tells which lines belong together.
+
+    `of_sample` are the columns that hold one value for each sample, and `measured` those to be judged.
+    """
+
+    analyte: Hashable
+    value: Hashable
+    unit: Hashable | None
+    sample: list[Hashable]
+    of_sample: list[Hashable]
+    measured: list[Hashable]
+
+
+def _codes(column: pd.Series) -> Positions:
+    try:
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    except TypeError:  # lists and the like
+        return np.arange(len(column))
+
+
+def _follows(codes: Positions, key: Positions) -> bool:
+    """Whether lines that share a `key` nearly always share their `codes`."""
+    keys = len(pd.unique(key))
+    return bool(crossed(key, codes).max() + 1 - keys <= (1 - _AGREEMENT) * min(len(key) - keys, 2 * keys))
+
+
+def _is_about_the_result(name: Hashable, column: pd.Series) -> bool:
+    if _ABOUT_THE_RESULT.search(words_of(name)) or _UNIT.fullmatch(words_of(name)):
+        return True
+    return column.dtype.kind in "fiu" and bool((column.diff().iloc[1:] == 1).all())  # a line's number
+
+
+def _scale_ratio(values: pd.Series, analytes: Positions) -> float:
+    """How many times the levels differ, both in their values' size and in their spread."""
+    rows = np.random.default_rng(0).permutation(len(values))[:_SEEN_ROWS]
+    quartiles = values.iloc[rows].astype(float).groupby(analytes[rows]).quantile(np.array([0.25, 0.5, 0.75]))
+    low, middle, high = quartiles.to_numpy().reshape(-1, 3).T
+    ends = [sizes[sizes > 0] for sizes in (np.abs(middle), high - low)]
+    return min(float(sizes.max() / sizes.min()) if len(sizes) else 1.0 for sizes in ends)
+
+
+def _sample_key(codes: dict[Hashable, Positions], analytes: Positions) -> tuple[list[Hashable], Positions]:
+    """Add columns while they tell repeated results apart, and leave a sample's analytes together."""
+    key: list[Hashable] = []
+    samples, pairs, least = np.zeros(len(analytes), np.intp), len(pd.unique(analytes)), _LEAST_SHARED
+    while pairs < _AGREEMENT * len(analytes):
+        trials = {name: crossed(samples, own) for name, own in codes.items() if name not in key}
+        counts = {name: (crossed(own, analytes).max() + 1, own.max() + 1) for name, own in trials.items()}
+        useful = [
+            name for name, (told, n) in counts.items() if _AGREEMENT * told > pairs and told >= least * n
+        ]
+        if not useful:
+            break
+        key.append(best := max(useful, key=lambda name: (counts[name][0], -counts[name][1])))
+        samples, pairs = trials[best], counts[best][0]
+        least = max(_LEAST_SHARED, _LEAST_KEPT * pairs / counts[best][1])
+    return (key, samples) if pairs * _MOST_REPEATS >= len(analytes) else ([], np.arange(len(analytes)))
+
+
+def _layout(table: pd.DataFrame, roles: Roles, analyte: Hashable, value: Hashable) -> LongLayout | None:
+    analytes = of_labels(analyte, group_labels(table, [analyte])).codes
+    sizes = np.bincount(analytes[analytes >= 0])
+    if not 1 < len(sizes) <= MOST_ANALYTES or np.median(sizes) < _FEWEST_RESULTS:
+        return None
+    others = [name for name in [*roles.left_out, *roles.measurements] if name not in (analyte, value)]
+    others = [name for name in others if name in table]  # labels first, so that a sample goes by its name
+    unit = next((name for name in others if name in roles.left_out and _UNIT.fullmatch(words_of(name))), None)
+    has_units = unit is not None and table[unit].nunique() > 1 and _follows(_codes(table[unit]), analytes)
+    is_named = has_units or _ANALYTE.fullmatch(words_of(analyte)) is not None
+    if not is_named and (says_label(analyte) or _scale_ratio(table[value], analytes) < _UNLIKE_SCALES):
+        return None
+
+    codes = {name: _codes(table[name]) for name in others if not _is_about_the_result(name, table[name])}
+    codes = {name: own for name, own in codes.items() if not _follows(own, analytes)}
+    sample, samples = _sample_key(codes, analytes)
+    of_sample = [name for name, own in codes.items() if _follows(own, samples)]
+    numbers = [name for name in codes if name in roles.measurements and name not in roles.times]
+    if numbers and (not sample or not set(numbers) <= set(of_sample)):
+        return None  # a second measurement varies from line to line
+    if set(numbers) & set(sample) and crossed(samples, analytes).max() < _AGREEMENT * len(table) - 1:
+        return None  # its values only repeat by chance
+    if not is_named and set(sample) <= set(roles.times):
+        return None  # several series of one quantity, or plain groups
+    return LongLayout(analyte, value, unit, sample, of_sample, [name for name in numbers if [name] != sample])
+
+
+def matched(reference: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns of `reference` that `table` has too, spelt as it spells them."""
+    names = {}
+    for name in table.columns:
+        with suppress(InputError):
+            names[find_name(name, reference.columns, "column")] = name
+    return reference[list(names)].rename(columns=names)
+
+
+def long_layout(
+    table: pd.DataFrame, roles: Roles, reference: pd.DataFrame | None = None
+) -> LongLayout | None:
+    """Return the layout of a long table, or None for any other.
+
+    An analyte's column is told by its name, by units that go with it, or by levels of quite unlike scales.
+    """
+    labels = [*roles.groups, *roles.categories, *([] if reference is None else [roles.id])]
+    if roles.groups and roles.time is not None:  # the user has said that each group is a series
+        labels = [name for name in labels if _ANALYTE.fullmatch(words_of(name))]
+    labels = [name for name in labels if name is not None and not _UNIT.fullmatch(words_of(name))]
+    if roles.response is not None or not labels or len(roles.measurements) > 2 * _MOST_MEASUREMENTS:
+        return None
+    numbers = [name for name in roles.measurements if not _is_about_the_result(name, table[name])]
+    if not 0 < len(numbers) <= _MOST_MEASUREMENTS:
+        return None
+    if reference is not None:  # a new batch may be a single sample, which shows no layout by itself
+        reference = matched(reference, table)
+        labels = [name for name in labels if name in reference]
+        table = pd.concat([table[reference.columns], reference], ignore_index=True)
+        if not set(roles.measurements) <= set(table.columns):
+            return None
+    value = max(
+        numbers,
+        key=lambda name: (bool(_VALUE.fullmatch(words_of(name))), table[name].head(_SEEN_ROWS).nunique()),
+    )
+    # Where an analyte has both a name and a code, the name reads better.
+    labels.sort(key=lambda name: (not _ANALYTE.fullmatch(words_of(name)), says_label(name)))
+    return next(filter(None, (_layout(table, roles, analyte, value) for analyte in labels)), None)

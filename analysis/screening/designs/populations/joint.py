@@ -1,0 +1,133 @@
+"""The fits that take several columns at once: the populations, and the cloud for the robust distance."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.matrix import Floats, Positions
+from analysis.methods.transforms import centre_and_spread, quantiles
+from analysis.screening.designs.populations.cloud import Cloud, fit_cloud
+from analysis.screening.designs.populations.gaps import SMALLEST, looks_normal
+from analysis.screening.designs.populations.splits import Populations, find_populations, without_pockets
+from analysis.screening.designs.time.design import TimeDesign
+from analysis.screening.table.categories import POPULATION, Category, effects
+from analysis.screening.table.columns import Column
+from analysis.screening.table.measurements import Measurements
+from analysis.screening.table.scales import candidates, given_the_rest
+
+_SMALL_SQUARE, _PRIOR_ROWS = 0.01, 3  # they keep a row at its centre, or a small level, from setting a scale
+_MOST_CATEGORIES = 10
+_FEWEST_ITEMS = 3
+_FEWEST_RATINGS = 4  # different values; with fewer, or with half of the rows at one, a column is no scale
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The `columns` that share a robust distance, less the categories' effects. The rest is by row."""
+
+    columns: Positions
+    cloud: Cloud
+    is_normal: bool  # whether the bulk shows no skew or curve, or is made of ratings, whose tails end
+    squared_distances: Floats
+    observed: Positions
+    without_oddest: Floats  # the squared distance of its other cells
+
+
+def _is_item(column: Column, rows: int) -> bool:
+    if len(column.usual) or len(column.distinct) < _FEWEST_RATINGS or len(column.measured) < rows / 2:
+        return False
+    return bool(np.ptp(quantiles(column.measured, [0.15, 0.85])) > 0)
+
+
+def _telling(categories: list[Category], known: Floats, fitted: Positions) -> list[Category]:
+    """Return the few categories that explain most, in their own order."""
+    shares = effects([category.codes[fitted] for category in categories], known).sum(axis=1)
+    return [
+        categories[at] for at in np.sort(np.argsort(-shares, kind="stable")[:_MOST_CATEGORIES]) if shares[at]
+    ]
+
+
+def _remove_effects(points: Floats, categories: list[Category], fitted: Positions) -> None:
+    """Subtract each level's median in place, where the levels differ."""
+    for category in _telling(categories, points[fitted], fitted):
+        codes, known = category.codes[fitted], points[fitted]
+        if (telling := effects([codes], known)[0] > 0).any():
+            levels = pd.DataFrame(known[:, telling]).groupby(codes)
+            medians = levels.median().where(levels.count() >= SMALLEST).reindex(range(-1, category.size))
+            points[:, telling] -= np.nan_to_num(medians.to_numpy())[category.codes + 1]
+
+
+def _log_radii(known: Floats) -> pd.Series:
+    squares = pd.DataFrame(known**2 / [centre_and_spread(cells)[1] ** 2 for cells in known.T])
+    return np.log(squares.mean(axis=1) + _SMALL_SQUARE) / 2
+
+
+def _even_out_spreads(points: Floats, categories: list[Category], fitted: Positions) -> None:
+    """Scale each level's rows in place to a common radius, where the levels differ in it."""
+    for category in categories and _telling(
+        categories, _log_radii(points[fitted]).to_numpy()[:, None], fitted
+    ):
+        levels = ((logs := _log_radii(points[fitted])) - logs.median()).groupby(category.codes[fitted])
+        shifts = (levels.median() * levels.count() / (levels.count() + _PRIOR_ROWS)).fillna(0)
+        points /= np.exp(shifts.reindex(range(-1, category.size), fill_value=0).to_numpy())[
+            category.codes + 1, None
+        ]
+
+
+def _joint_columns(data: Measurements) -> Positions:
+    """The continuous columns, and a questionnaire's ratings. One or two such columns are rather a design."""
+    usable = [j for j, column in enumerate(data.columns) if data.is_free[j] and column.is_modelled]
+    ratings = [
+        j for j in usable if data.columns[j].why_tied and _is_item(data.columns[j], len(data.sample.fitted))
+    ]
+    joined = ratings if len(ratings) >= _FEWEST_ITEMS else []
+    return np.array([j for j in usable if j in joined or not data.columns[j].why_tied], dtype=np.intp)
+
+
+def _within_categories(data: Measurements) -> tuple[Joint | None, Floats, Floats]:
+    """Return the fit, its points, and the typical step of each of their columns."""
+    columns, fitted, parameters = _joint_columns(data), data.sample.fitted, data.parameters
+    points, steps = data.points(columns), np.array([data.columns[j].typical_step for j in columns])
+    if points.size:
+        _remove_effects(points, [each for each in data.factors if each.column not in columns], fitted)
+        _even_out_spreads(points, [each for each in data.factors if each.column is None], fitted)
+    if (cloud := fit_cloud(points[fitted], steps, parameters.coverage, parameters.seed)) is None:
+        return None, points, steps
+    is_rated = 2 * sum(bool(data.columns[j].why_tied) for j in columns) > len(columns)
+    is_normal = is_rated or looks_normal(cloud.view(points[fitted[cloud.kept]]).filled)
+    return Joint(columns, cloud, is_normal, *cloud.distances(points)), points, steps
+
+
+def _search(data: Measurements) -> tuple[Joint | None, Populations | None]:
+    joint, points, steps = _within_categories(data)
+    codes = [category.codes for category in data.categories]
+    return joint, None if joint is None else find_populations(points, steps, data.sample, joint.cloud, codes)
+
+
+def _with_populations(data: Measurements, labels: Positions) -> Measurements:
+    return replace(data, categories=[*data.categories, Category(POPULATION, labels, int(labels.max()) + 1)])
+
+
+def fit_jointly(
+    data: Measurements, time: TimeDesign | None
+) -> tuple[Measurements, Populations | None, Joint | None]:
+    """Find the populations that no category explains, nor the course of `time`. They become a category."""
+    steady, fitted = data if time is None else time.taken_out_of(data), data.sample.fitted
+    joint, populations = _search(steady)
+    if populations is not None and data.parameters.transform:
+        # A second population passes for skew, so the scales are chosen again with it in mind.
+        again = given_the_rest(_with_populations(steady, (populations.labels == 1).astype(int)))
+        as_measured = [replace(column, transform=candidates(column)[0]) for column in steady.columns]
+        for columns in (again, as_measured):
+            if any(new.transform != old.transform for new, old in zip(columns, steady.columns, strict=True)):
+                cloud, found = _search(other := replace(steady, columns=columns))
+                if cloud is not None and found is not None and (columns is again or cloud.is_normal):
+                    steady, joint, populations = other, cloud, found
+    if populations is not None and joint is not None and not joint.is_normal:
+        populations = without_pockets(populations, data.transformed(fitted)[:, joint.columns], fitted)
+    data = steady if time is None else data
+    if populations is None:
+        return data, None, joint
+    joint = _within_categories(_with_populations(steady, populations.labels))[0]
+    return _with_populations(data, populations.labels), populations, joint

@@ -1,0 +1,81 @@
+"""One column followed through time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.methods.angles import followed
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.series.expectation import Expectation, expect, grows_by_factors
+from analysis.methods.series.timeline import Timeline
+from analysis.methods.transforms import Transform
+from analysis.screening.table.columns import Column
+
+_STICKY, _FEWEST_MOVES = 0.9, 10  # the share of readings that move; set on real tables
+_ROUNDING_VARIANCE = 1 / 6  # in steps squared: the value's own 1 / 12, and as much for its neighbours
+
+
+@dataclass(frozen=True)
+class Course:
+    """`centres`, `spreads` and `scores` are by row, on `scale`, and NaN if unjudged.
+
+    `timeline` and `expectation` cover only the `rows` that have a time and a value.
+    """
+
+    rows: Positions
+    timeline: Timeline
+    expectation: Expectation
+    scale: Transform
+    centres: Floats
+    spreads: Floats
+    scores: Floats
+
+    @property
+    def noise_to_course(self) -> float:
+        """The usual spread over the SD of what is expected: small where time tells most of a value."""
+        return float(np.nanmedian(self.spreads) / np.nanstd(self.centres))
+
+    @property
+    def is_log(self) -> bool:
+        return self.scale.power == 0
+
+
+def _usual_move(timeline: Timeline, values: Floats) -> float:
+    """A value that often stands still, as a price does, is known only to about the size of its moves."""
+    changes = np.abs(np.diff(timeline.medians(values)))[timeline.joined]
+    moves = changes[changes > 0]
+    return float(np.median(moves)) if _FEWEST_MOVES <= len(moves) < _STICKY * len(changes) else 0.0
+
+
+def follow(
+    values: Floats,
+    column: Column,
+    rows: Positions,
+    timeline: Timeline,
+    calendar: Sequence[float],
+    errors: Mask,
+    *,
+    may_log: bool,
+    is_angle: bool,
+) -> Course:
+    """Judge the `rows` of a column by their neighbours on `timeline`."""
+    own = scaled = values[rows]
+    rounding: Floats | float = max(column.step, _usual_move(timeline, own))
+    is_log = may_log and not is_angle and not len(column.usual) and grows_by_factors(timeline, own)
+    scale = Transform.logarithm(own[own > 0]) if is_log else Transform()
+    if is_log:
+        own = scaled = np.log(np.maximum(own, own[own > 0].min() / 10))
+    elif is_angle:
+        scaled = followed(timeline, own)
+    found = expect(timeline, scaled, calendar, errors[rows])
+    if is_log:
+        rounding = np.minimum(rounding / np.exp(found.expected), 1)
+
+    centres, spreads, scores = np.full((3, len(values)), np.nan)
+    is_judged = np.isfinite(found.spread)
+    centres[rows] = np.where(is_judged, found.expected + own - scaled, np.nan)
+    spreads[rows] = np.sqrt(found.spread**2 + _ROUNDING_VARIANCE * rounding**2)
+    scores[rows] = (own - centres[rows]) / spreads[rows]
+    scores[column.is_usual(values)] = np.nan
+    return Course(rows, timeline, found, scale, centres, spreads, scores)

@@ -1,0 +1,132 @@
+"""Whether a table runs in time, in which series, and what that tells the other tests."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.series.dependence import depends_on_time
+from analysis.methods.series.timeline import Timeline, in_steps
+from analysis.methods.threads import map_on_cores
+from analysis.phrases import label_text
+from analysis.screening.designs.time import calendar
+from analysis.screening.designs.time.course import Course, follow
+from analysis.screening.designs.time.panel import SHORTEST_SERIES, combined, is_long, series_columns
+from analysis.screening.table.columns import Column, describe
+from analysis.screening.table.measurements import Measurements
+from analysis.tables.columns.times import TimeAxis
+
+FEWEST_TIMES = 2 * SHORTEST_SERIES  # of all series together
+_MOST_RANKED_COLUMNS = 8  # by which a category is tried as a panel's series
+_MOSTLY_TREND = 0.25  # the noise's SD over the course's
+_MUCH_TREND = 1.2  # likewise; a weaker course makes no gap
+_THREADED_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class TimeDesign:
+    """Arrays are by row of the table. `courses` has the columns that depend on time, by position."""
+
+    axis: TimeAxis
+    step: float  # the usual gap between two readings, in the axis's unit
+    series_names: list[Hashable]  # the columns that tell the series apart
+    series: Positions
+    courses: dict[int, Course]
+
+    @property
+    def parts(self) -> list[Hashable]:
+        """The columns that only together make the time, such as a year and a month."""
+        return self.axis.columns if len(self.axis.columns) > 1 else []
+
+    def when(self, table: pd.DataFrame, row: int) -> str:
+        """1899; 2024-03-01 14:00; day 12; year 1985, month 3"""
+        if not (names := self.axis.columns):
+            return label_text(table.index[row])
+        cells = [label_text(table[name].iloc[row]).removesuffix(".0") for name in names]
+        if self.axis.unit and (len(names) == 1 or table[names[0]].dtype.kind not in "fiu"):
+            return " ".join(cells)
+        return ", ".join(f"{name} {cell}" for name, cell in zip(names, cells, strict=True))
+
+    def on_own_scales(self, data: Measurements, plain: list[Column]) -> Measurements:
+        """The skew of a column that is mostly trend says nothing of its noise, so keep it `plain`."""
+        columns = list(data.columns)
+        for position, course in self.courses.items():
+            if not course.is_log and course.noise_to_course < _MOSTLY_TREND:
+                columns[position] = plain[position]
+        return replace(data, columns=columns)
+
+    def taken_out_of(self, data: Measurements) -> Measurements:
+        """Put scores in place of values, so that no trend, season or step makes a group or far rows."""
+        values, columns = data.values.copy(order="F"), list(data.columns)
+        for position, course in self.courses.items():
+            if course.noise_to_course < _MUCH_TREND:
+                values[:, position] = course.scores
+                columns[position] = describe(course.scores[data.sample.fitted])
+        return replace(data, values=values, columns=columns)
+
+
+def _series(times: Floats, data: Measurements) -> tuple[list[Hashable], Positions]:
+    """Return the columns that tell the series apart, and each row's series."""
+    roles, names, labelled = data.roles, data.names, data.labelled
+    rows, values = np.flatnonzero(~np.isnan(times)), data.values[: len(times)]
+    groups = labelled[0].codes[: len(times)] if roles.groups else np.zeros(len(times), dtype=int)
+    labels = {c.name: c.codes[: len(times)] for c in labelled if c.name in roles.categories}
+    numbered = {  # firms and patients often go by numbers
+        name: pd.factorize(values[:, position], sort=True)[0]
+        for position, (name, column) in enumerate(zip(names, data.columns, strict=True))
+        if name not in (*roles.times, roles.response)
+        and 1 < len(column.distinct) <= len(times) / SHORTEST_SERIES
+        and not (column.distinct % 1).any()
+    }
+    measured = [j for j, name in enumerate(names) if name not in (*numbered, *roles.times)]
+    by_label, by_number = ({name: codes[rows] for name, codes in kind.items()} for kind in (labels, numbered))
+    ranked = values[:, measured[:_MOST_RANKED_COLUMNS]][rows]
+    chosen = series_columns(times[rows], groups[rows], by_label, by_number, ranked)
+    keys = [(labels | numbered)[name] for name in chosen]
+    if roles.groups and keys and not pd.MultiIndex.from_arrays([times, *keys])[rows].has_duplicates:
+        return chosen, combined(*keys)  # a group, such as before and after, must not cut whole series up
+    return [*roles.groups, *chosen], combined(groups, *keys)
+
+
+def _timeline_of(whole: Timeline, known: Mask) -> Timeline | None:
+    """Return the timeline of the `known` rows, if there are enough of them to follow."""
+    if known.sum() < FEWEST_TIMES:
+        return None
+    timeline = whole if known.all() else whole.select(known)
+    return timeline if len(timeline.knot_times) >= FEWEST_TIMES and is_long(timeline) else None
+
+
+def find_time_design(axes: list[TimeAxis], data: Measurements) -> TimeDesign | None:
+    """Return the design by the time that the user named, or else by the first that the data depend on."""
+    roles, names, angles, may_log = data.roles, data.names, data.circles, data.parameters.transform
+    errors = ~data.is_trusted[: data.rows] & (data.reference is None)
+
+    def design_by(axis: TimeAxis) -> TimeDesign | None:
+        dated = np.flatnonzero(np.isfinite(axis.values))
+        series_names, series = _series(axis.values, data)
+        steps, step = in_steps(axis.values[dated], series[dated])
+        whole, periods = Timeline.of(steps, series[dated]), calendar.periods(axis.unit, step)
+
+        @np.errstate(all="ignore")  # A thread starts with NumPy's defaults.
+        def course_of(position: int) -> Course | None:
+            values, column = data.values[: len(series), position], data.columns[position]
+            known = ~np.isnan(values[dated])
+            if not column.is_modelled or len(column.distinct) <= 2:
+                return None
+            if (timeline := _timeline_of(whole, known)) is None:
+                return None
+            if roles.time is None and not depends_on_time(timeline, values[dated[known]], periods):
+                return None
+            is_angle = position in angles
+            return follow(
+                values, column, dated[known], timeline, periods, errors, may_log=may_log, is_angle=is_angle
+            )
+
+        positions = [j for j, name in enumerate(names) if name not in (*axis.columns, *series_names)]
+        found = (map_on_cores if len(series) > _THREADED_ROWS else map)(course_of, positions)
+        courses = {j: course for j, course in zip(positions, found, strict=True) if course is not None}
+        return TimeDesign(axis, step, series_names, series, courses) if courses else None
+
+    return next((design for axis in axes if (design := design_by(axis))), None)

@@ -1,0 +1,148 @@
+"""The few rows that are worth a look: extreme as measured, or swaying a regression, and yet not flagged.
+
+The judge allows for logarithms and long tails. These views do not, as a textbook's tests would not.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.tails import student_p_values
+from analysis.screening.designs.design import Design
+from analysis.screening.judge.cells import JudgedCells
+from analysis.screening.judge.evidence import Blame
+from analysis.screening.judge.trial import Trial
+from analysis.screening.predictors import least_squares
+from analysis.screening.predictors.column import usual_values
+from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Prediction
+from analysis.screening.table.measurements import Measurements
+from analysis.screening.thresholds import NORMAL_REACH
+
+MOST_ROWS, ROWS_A_LOOK = 5, 500
+LEVEL = 0.05  # of each view, with Bonferroni's allowance for its cells
+_LEAST_SCORE = 2.5  # spreads; nothing nearer can pass, whatever the table's size
+
+
+class View(NamedTuple):
+    """Rows that pass a test, the oddest first, and what is to be said of any of them."""
+
+    rows: Positions
+    blame: Callable[[Positions], Blame]
+
+
+def _ranked(p_values: Floats, is_open: Mask, tests: float) -> Positions:
+    rows = np.flatnonzero(is_open & (p_values * max(tests, 1) < LEVEL))
+    return rows[np.argsort(p_values[rows], kind="stable")]
+
+
+def _oddest_cells(
+    data: Measurements, predictions: list[Prediction], is_open: Mask
+) -> tuple[Positions, Positions]:
+    """Return the rows with a cell that passes, and every row's oddest column."""
+    p_values, columns, cells = np.ones(data.rows), np.zeros(data.rows, np.intp), 0
+    for each in predictions:
+        sizes = np.abs(each.scores(data.measured(each.column, each.rows)))
+        far, cells = (
+            each.take(at := np.flatnonzero(sizes > _LEAST_SCORE)),
+            cells + int((sizes >= 0).sum()),
+        )
+        own = np.maximum(student_p_values(sizes[at], far.freedom), 1e-300 / sizes[at])
+        is_odder = own < p_values[far.rows]
+        p_values[far.rows[is_odder]], columns[far.rows[is_odder]] = own[is_odder], each.column
+    return _ranked(p_values, is_open, cells), columns
+
+
+def _one_each(data: Measurements, columns: Positions) -> Positions:
+    return (columns[:, None] == np.arange(len(data.columns))).astype(np.int8)
+
+
+def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_open: Mask) -> View:
+    rows, columns = _oddest_cells(data, least_squares.by_column(data, known), is_open)
+    rows = rows[: 10 * (MOST_ROWS + data.rows // ROWS_A_LOOK)]
+    is_borne_out = np.zeros(data.rows, dtype=bool)
+    is_borne_out[rows] = np.abs(cells.expected.residuals[rows, columns[rows]]) < NORMAL_REACH
+    # What a category or the time explains is no outlier.
+    is_plain = np.isin(cells.expected.quoted(rows, columns[rows]).sources, [OTHER_ROWS, OTHER_VALUES])
+
+    def remark(row: int, position: int) -> str:
+        scale = data.columns[position].transform
+        score = float(scale(data.values[row, position]))
+        if scale.power != 1 and abs(score) < -ndtri(LEVEL / (2 * data.rows)):
+            excuse = f"ordinary on a {'square-root' if scale.power else 'log'} scale"
+        else:
+            excuse = "its other values bear it out" if is_borne_out[row] else "a long tail could reach so far"
+        return f"That is far {'above' if score > 0 else 'below'} the other rows, though {excuse}."
+
+    def blame(rows: Positions) -> Blame:
+        own = columns[rows]
+        predictions = [usual_values(data, j, rows[own == j]) for j in np.unique(own).tolist()]
+        return Blame(_one_each(data, own), predictions, "extreme", remarks=list(map(remark, rows, own)))
+
+    return View(rows[is_plain | ~is_borne_out[rows]], blame)
+
+
+def _off_a_line(data: Measurements, predictions: list[Prediction], is_open: Mask) -> View:
+    rows, columns = _oddest_cells(data, predictions, is_open)
+
+    def blame(rows: Positions) -> Blame:
+        own = [each.take(rows[columns[rows] == each.column]) for each in predictions]
+        excuses = (
+            "a curve or a long tail could explain it"
+            if data.columns[j].transform.power == 1
+            else f"less so by its {data.columns[j].transform}"
+            for j in columns[rows]
+        )
+        remarks = [
+            f"That is far off a straight line through the other rows, though {each}." for each in excuses
+        ]
+        return Blame(_one_each(data, columns[rows]), own, "extreme", remarks=remarks)
+
+    return View(rows, blame)
+
+
+def _in_a_tail(trial: Trial, is_open: Mask) -> View:
+    def blame(rows: Positions) -> Blame:
+        is_long = trial.p_values[rows] > 2 * trial.normal_p[rows]
+        remarks = np.where(
+            is_long,
+            "Such a miss is rare, though a long tail could explain it.",
+            "That is just short of a flag.",
+        )
+        return trial.blame(rows)._replace(kind="extreme", remarks=remarks.tolist())
+
+    return View(_ranked(trial.normal_p, is_open, int((trial.normal_p >= 0).sum())), blame)
+
+
+def _views(data: Measurements, design: Design, cells: JudgedCells, is_open: Mask) -> Iterator[View]:
+    fitted = data.sample.fitted
+    known = fitted[np.append(is_open, True)[np.minimum(fitted, data.rows)]]
+    if (response := cells.response) is not None:
+        fit = least_squares.of_response(data, response, known)
+        yield _off_a_line(data, [fit.prediction], is_open)
+
+        def blame(rows: Positions) -> Blame:
+            ranks = _one_each(data, np.full(len(rows), response.position))
+            return Blame(ranks, [fit.prediction.take(rows)], "influential", remarks=fit.remarks(rows))
+
+        yield View(fit.swaying[is_open[fit.swaying]], blame)
+    yield _in_its_column(data, cells, known, is_open)
+    yield _off_a_line(data, least_squares.by_row(data, design, cells.categories, known), is_open)
+    yield from (_in_a_tail(trial, is_open) for trial in cells.trials)
+
+
+def worth_a_look(
+    data: Measurements, design: Design, cells: JudgedCells, is_open: Mask
+) -> list[tuple[Positions, Blame]]:
+    """Choose among the rows that are `is_open`. The views take turns, so that none crowds out the others."""
+    most = max(MOST_ROWS, data.rows // ROWS_A_LOOK)
+    views, chosen = list(_views(data, design, cells, is_open)), dict[int, int]()
+    for turn in zip_longest(*(view.rows[:most].tolist() for view in views)):
+        for number, row in enumerate(turn):
+            if row is not None and len(chosen) < most:
+                chosen.setdefault(row, number)
+    rows, numbers = np.array(sorted(chosen.items()), np.intp).reshape(-1, 2).T
+    return [(rows[numbers == n], views[n].blame(rows[numbers == n])) for n in np.unique(numbers).tolist()]

@@ -1,0 +1,35 @@
+"""Notes on a column or on the whole table. They flag no rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from analysis.phrases import count, number, percent
+from analysis.screening.designs.design import Design
+from analysis.screening.findings.finding import NOTE, Finding
+from analysis.screening.table.measurements import Measurements
+
+
+def several_populations(design: Design) -> str:
+    """A sentence, if gaps part the rows and yet neither side is flagged."""
+    if design.populations is None or (large := int((~design.populations.is_minority).sum())) < 2:
+        return ""
+    return (
+        f"The rows are not one cloud but {large}, with gaps between them that no column explains. Each row "
+        "was judged within its own."
+    )
+
+
+def notes_on(data: Measurements, design: Design) -> Iterator[Finding]:
+    for position in (j for j in data.as_in_table if j in data.zero_masses):
+        values = data.values[: data.rows, position]
+        if zeros := int((values == 0).sum()):
+            typical = number(np.nanmedian(data.measured(position)))
+            text = (
+                f"{data.spoken[position]} is 0 in {count(zeros, 'row')} ({percent(zeros / data.rows)}), far "
+                f"below its other values, which are typically {typical}. "
+                "They were taken as true zeros. If they stand for missing values, empty those cells."
+            )
+            yield Finding(NOTE, "zeros", data.names[position], [], text)
+    if sentence := several_populations(design):
+        yield Finding(NOTE, "populations", None, [], sentence)

@@ -1,0 +1,104 @@
+"""Each cell's one deciding prediction. Its range, residual, p-value and words all come from that."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from analysis.methods.matrix import Floats, Positions
+from analysis.methods.transforms import FARTHEST
+from analysis.screening.judge import cell
+from analysis.screening.predictors.prediction import OTHER_VALUES, Prediction
+from analysis.screening.table.measurements import Measurements
+from analysis.screening.thresholds import NORMAL_REACH, RANGE_COVERAGE
+
+
+class Quoted(NamedTuple):
+    """By cell."""
+
+    low: Floats
+    high: Floats
+    p_values: Floats
+    sources: np.ndarray
+
+
+def _reach(prediction: Prediction) -> Floats:
+    """Return how many spreads below and above its centre each range ends, (2, rows or 1)."""
+    freedoms, at = np.unique(np.round(cell.freedom_of(prediction), 1), return_inverse=True)  # each is dear
+    ends = stdtrit(freedoms, (1 + RANGE_COVERAGE) / 2)[at]
+    return np.outer([-prediction.tails.below, prediction.tails.above], ends)
+
+
+class Expected:
+    """`residuals` are in SDs such that a range ends at 1.96. They are NaN where nothing was predicted."""
+
+    def __init__(self, data: Measurements) -> None:
+        self._values, self._columns, self._circles = data.values[: data.rows], data.columns, data.circles
+        self.limits = [
+            column.limits(cells) for column, cells in zip(data.columns, data.values.T, strict=True)
+        ]
+        self._judged = data.judged_columns
+        self._predictions: list[Prediction] = []
+        self._deciders = np.full(self._values.shape, -1, np.int32, order="F")
+        self.residuals = np.full(self._values.shape, np.nan, np.float32, order="F")
+
+    def place(self, predictions: Iterable[Prediction]) -> None:
+        """Let these decide wherever they say something."""
+        for each in predictions:
+            if not (is_said := np.isfinite(each.centres + each.spreads)).all():
+                each = each.take(is_said)
+            values = self._values[:, each.column][each.rows]
+            scores, (below, above) = each.scores(values), _reach(each)
+            residuals = np.clip(
+                NORMAL_REACH * scores / np.where(scores < 0, -below, above), -FARTHEST, FARTHEST
+            )
+            residuals[self._columns[each.column].is_usual(values)] = 0
+            self.residuals[:, each.column][each.rows] = residuals
+            self._deciders[:, each.column][each.rows] = len(self._predictions)
+            self._predictions.append(each)
+
+    def deciding(self, rows: Positions, column: int) -> Iterator[tuple[Positions, Prediction]]:
+        """Yield places among `rows`, each with the prediction for just those cells."""
+        numbers = self._deciders[rows, column]
+        for number in np.unique(numbers[numbers >= 0]).tolist():
+            at, prediction = np.flatnonzero(numbers == number), self._predictions[number]
+            yield at, prediction.take(np.searchsorted(prediction.rows, rows[at]))
+
+    def _ends(self, prediction: Prediction) -> Floats:
+        column, (floor, least, greatest, ceiling) = (
+            self._columns[prediction.column],
+            self.limits[prediction.column],
+        )
+        low, high = prediction.scale.inverse(prediction.centres + prediction.spreads * _reach(prediction))
+        values = self._values[prediction.rows, prediction.column]
+        # A range that the column could not hold is cut to its edge.
+        low = np.clip(low, floor, np.where(values < greatest, greatest, ceiling))
+        high = np.clip(high, np.where(values > least, least, floor), ceiling)
+        if not column.is_modelled and len(column.usual):
+            low[:], high[:] = column.usual[[0, -1]]
+        is_usual = column.is_usual(values)
+        return np.where(is_usual, [np.minimum(low, values), np.maximum(high, values)], [low, high])
+
+    def ranges(self, rows: Positions) -> tuple[Floats, Floats]:
+        """Return the low and the high ends for these rows, in the columns' own units."""
+        ends = np.full((2, len(rows), len(self._columns)), np.nan)
+        for column in range(len(self._columns)):
+            for at, prediction in self.deciding(rows, column):
+                ends[:, at, column] = self._ends(prediction)
+            if circle := self._circles.get(column):
+                ends[:, :, column] = circle.wrap(*ends[:, :, column])
+        return ends[0], ends[1]
+
+    def quoted(self, rows: Positions, columns: Positions) -> Quoted:
+        """Return what is said of some cells. The ranges of angles are left unwrapped."""
+        low, high, p_values = np.full((3, len(rows)), np.nan)
+        found = Quoted(low, high, p_values, np.full(len(rows), OTHER_VALUES, dtype=object))
+        for column in np.unique(columns).tolist():
+            places = np.flatnonzero(columns == column)
+            for at, each in self.deciding(rows[places], column):
+                at, values = places[at], self._values[each.rows, column]
+                found.low[at], found.high[at] = self._ends(each)
+                found.p_values[at] = cell.weigh(self._columns[column], each, values, self._judged).p_values
+                found.sources[at if each.is_alone is None else at[~each.is_alone[each.rows]]] = each.source
+        return found

@@ -1,1 +1,0 @@
-"""Long tables, with a line for each sample and analyte: spread into columns, screened, and mapped back."""

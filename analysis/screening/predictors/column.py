@@ -1,0 +1,78 @@
+"""A value by the rest of its own column."""
+
+import numpy as np
+
+from analysis.methods.grubbs import by_the_others, ordinary
+from analysis.methods.matrix import Floats, Positions
+from analysis.methods.transforms import quantiles
+from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Predictor, Test, ready_made
+from analysis.screening.table.columns import Column
+from analysis.screening.table.measurements import Measurements
+from analysis.screening.thresholds import FEWEST_ROWS, RANGE_COVERAGE
+
+_BORNE_OUT = 0.5  # of a value's distance from the median; if its row predicts more, it is no surprise
+_MOST_FREEDOM = 12  # Student's law is kept this heavy, as measurements are seldom quite normal
+_STEP_FREEDOM = 5  # of a law of which nothing is known
+
+_TEST = Test(
+    "column",
+    "A value in its column",
+    0.4,
+    "As the observations were few, each value was also compared with the mean and SD of its variable's "
+    "other values (Grubbs 1950; Rosner 1983), unless the rest of its row bore it out.",
+)
+
+
+def middle(values: Floats) -> Floats:
+    """Return the ends of the range that most of the sorted `values` lie in."""
+    shares = [(1 - RANGE_COVERAGE) / 2, (1 + RANGE_COVERAGE) / 2]
+    return quantiles(values, shares) if len(values) else np.full(2, np.nan)
+
+
+def usual_range(column: Column) -> Floats:
+    """The middle of a column's values, without a slip at either end of a short one."""
+    low, high = middle(np.sort(np.r_[column.measured[1:-1], column.usual]))
+    return np.array([column.usual.min(initial=low), column.usual.max(initial=high)])
+
+
+def usual_values(data: Measurements, position: int, rows: Positions) -> Prediction:
+    return Prediction.spanning(position, rows, usual_range(data.columns[position]), OTHER_ROWS)
+
+
+def by_steps(data: Measurements, rows: Positions) -> list[Prediction]:
+    """A value that a category or a constant never had: only its steps from their values are known."""
+    centres, spreads = np.zeros(len(rows)), np.ones(len(rows))
+    return [
+        Prediction(position, rows, centres, spreads, _STEP_FREEDOM, OTHER_ROWS, column.transform)
+        for position, column in enumerate(data.columns)
+        if len(column.usual) and not column.is_modelled
+    ]
+
+
+def _by_the_others(data: Measurements, position: int, by_row: Floats) -> Prediction | None:
+    column, (points,) = data.columns[position], data.points([position]).T
+    is_known = np.isin(np.arange(len(points)), data.sample.fitted) & ~np.isnan(points)
+    if is_known.sum() < FEWEST_ROWS:
+        return None
+    # Where most values tie, their spread says nothing of how often the next value comes up.
+    is_tied = 2 * np.unique(column.measured, return_counts=True)[1].max() > len(column.measured)
+    rounding = column.typical_step**2 / (1 if is_tied else 12)
+    is_known[is_known] = ordinary(points[is_known], rounding)
+    centres, spreads, freedom = (
+        part[data.sample.original] for part in by_the_others(points, is_known, rounding)
+    )
+    freedom = np.minimum(freedom, _MOST_FREEDOM)
+    spreads[: data.rows][by_row / points[: data.rows] > _BORNE_OUT] = np.nan
+    return Prediction(
+        position, np.arange(len(points)), centres, spreads, freedom, OTHER_ROWS, column.transform
+    )
+
+
+def column_predictor(data: Measurements, by_row: list[Prediction]) -> Predictor | None:
+    """Few rows teach little about tails or about the other columns' say, so Student's own law stands."""
+    centres = np.zeros((len(data.columns), data.rows))
+    for each in by_row:
+        centres[each.column, each.rows] = each.centres * (each.source != OTHER_ROWS)
+    found = (_by_the_others(data, j, centres[j]) for j, each in enumerate(data.columns) if each.is_modelled)
+    predictions = list(filter(None, found))
+    return Predictor(_TEST, ready_made(predictions), None) if predictions else None

@@ -1,0 +1,88 @@
+"""What every predictor hands to the judge."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.tails import FREEDOMS, Tails
+from analysis.methods.transforms import FARTHEST, Transform
+from analysis.screening.thresholds import NORMAL_REACH
+
+# Sources are plural, and complete "... suggest 41 to 60".
+OTHER_ROWS, OTHER_VALUES = "the other rows", "its other values"
+KNOWN_SPREAD = float(FREEDOMS[-1])  # degrees of freedom
+
+
+def fellows(category: object) -> str:
+    return f"the other rows with the same {category}"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What `source` suggests for one column in some `rows`, which are in order, each without its own value.
+
+    On `scale`, a normal table's value follows Student's law with `freedom`, about `centres` and stretched by
+    `spreads`. These are NaN where the source says nothing. The judge adds the `tails` that it learns.
+    `is_alone` marks, by row of the table, those that have no such source, and go by their other values.
+    """
+
+    column: int
+    rows: Positions
+    centres: Floats
+    spreads: Floats
+    freedom: Floats | float
+    source: str
+    scale: Transform
+    is_alone: Mask | None = None
+    tails: Tails = field(default_factory=Tails)
+
+    @classmethod
+    def spanning(cls, column: int, rows: Positions, ends: Floats, source: str) -> "Prediction":
+        """A normal law whose range has these low and high `ends`, in the column's own units."""
+        low, high = (np.broadcast_to(end, len(rows)) for end in ends)
+        spreads = np.maximum((high - low) / (2 * NORMAL_REACH), 1e-12 * np.abs(high) + 1e-300)
+        return cls(column, rows, (low + high) / 2, spreads, KNOWN_SPREAD, source, Transform())
+
+    def scores(self, values: Floats) -> Floats:
+        """By how many spreads the rows' `values` miss."""
+        return np.clip((self.scale(values) - self.centres) / self.spreads, -FARTHEST, FARTHEST)
+
+    def take(self, places: Positions) -> "Prediction":
+        freedom = self.freedom[places] if isinstance(self.freedom, np.ndarray) else self.freedom
+        centres, spreads = self.centres[places], self.spreads[places]
+        return replace(self, rows=self.rows[places], centres=centres, spreads=spreads, freedom=freedom)
+
+
+class Test(NamedTuple):
+    """A test's `share` is its part of the level. `method` is for a paper, and `assumed` on the design."""
+
+    name: str
+    title: str
+    share: float
+    method: str
+    assumed: Sequence[str] = ()
+
+
+Predict = Callable[[Positions, Mask | None], list[Prediction]]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """`predict` takes rows, and any mask (rows, p) of their cells that must not predict the others.
+
+    The tails are learnt from the rows `learn_from`; without any, the predictions' own law stands. `remarks`
+    has what the predictor can add to the reasons of flagged rows, whichever test flags them.
+    """
+
+    test: Test
+    predict: Predict
+    learn_from: Positions | None
+    remarks: Callable[[Positions], list[str]] | None = None
+
+
+def ready_made(predictions: list[Prediction]) -> Predict:
+    """For predictions of all rows that owe nothing to a row's suspect cells."""
+    return lambda rows, _: [each.take(rows) for each in predictions]

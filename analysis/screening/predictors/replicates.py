@@ -1,0 +1,74 @@
+"""A value by the other replicates of its sample."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.replicates import Replicated, judge_replicates
+from analysis.methods.transforms import Transform, quantiles
+from analysis.screening.designs.replicates import Replicates
+from analysis.screening.predictors.prediction import Prediction, Predictor, Test, fellows, ready_made
+from analysis.screening.table.columns import Column
+from analysis.screening.table.measurements import Measurements
+
+_TELLING_SQUARES = 7  # between a pair's squared residuals in the whole table: odds of 30 on which is wrong
+_STRANGERS = 0.7  # in the column's SDs: the spread of the differences between namesakes that share no more
+_DISAGREEING = 3  # spreads
+
+
+def _scales(column: Column, may_transform: bool) -> list[Transform]:
+    least = quantiles(column.measured, [0.02])[0]
+    options = [Transform(), Transform(0, least / 4)] if may_transform and least > 0 else [Transform()]
+    return [option.standardising(column.measured) for option in options]
+
+
+def _samples(data: Measurements, design: Replicates) -> Positions:
+    """Number the samples from 1. Where each batch has its own S1, a reference's are other samples."""
+    codes, is_new = design.category.codes + 1, np.arange(len(data.values)) < data.rows
+    if data.reference is None:
+        return codes
+    points = pd.DataFrame(data.points(design.columns))
+    new, known = (points[rows].groupby(codes[rows]).median() for rows in (is_new, ~is_new))
+    are_others = (new - known).std().median() > _STRANGERS
+    return codes + are_others * is_new * (codes > 0) * design.category.size
+
+
+def _disagreeing_pairs(judged: Replicated, codes: Positions, residuals: Floats) -> tuple[Mask, Mask]:
+    """Mark the rows that suit the rest of the table far better than their twin, and those left in doubt."""
+    is_paired = (judged.peers == 1) & (np.abs(judged.scores) > _DISAGREEING)
+    squares = np.where(is_paired, np.nan_to_num(residuals) ** 2, 0)
+    worst = pd.Series(squares).groupby(codes).transform("max").to_numpy()
+    is_cleared = is_paired & (worst - squares > _TELLING_SQUARES) & (worst > 2 * squares)
+    return is_cleared, is_paired & (np.bincount(codes, is_paired & ~is_cleared)[codes] == 2)
+
+
+def replicate_predictor(data: Measurements, design: Replicates, residuals: Floats) -> Predictor | None:
+    """`residuals` are those of the table's cells, given their rows."""
+    codes, name, is_peer = _samples(data, design), design.category.name, data.is_trusted
+    if data.reference is not None:  # a new sample's replicates are all that there is to compare with
+        is_peer = is_peer | (np.bincount(codes, data.is_trusted)[codes] == 0)
+    predictions, in_doubt, rows = [], np.zeros(len(codes), dtype=bool), np.arange(len(codes))
+    for position in design.columns:
+        column, values = data.columns[position], np.where(codes == 0, np.nan, data.measured(position))
+        scales = _scales(column, data.parameters.transform)
+        if own := judge_replicates(values, codes, is_peer, data.is_trusted, scales, column.step):
+            given_row = np.pad(residuals[:, position], (0, len(codes) - data.rows))
+            is_cleared, is_open = _disagreeing_pairs(own, codes, given_row)
+            in_doubt, centres = in_doubt | is_open, np.where(is_cleared, np.nan, own.centres)
+            predictions.append(
+                Prediction(position, rows, centres, own.spreads, own.freedoms, fellows(name), own.transform)
+            )
+    test = Test(
+        "replicate",
+        "A value beside its replicates",
+        0.4,
+        f"Each value was compared with the mean of {fellows(name)} by a moderated t test (Smyth 2004), "
+        "whose prior variance followed a trend in the level.",
+        [f"Rows with the same {name} agree closely, and were taken as replicates."],
+    )
+
+    def remarks(rows: Positions) -> list[str]:
+        return np.where(in_doubt[rows], "It has only one replicate. Either may be wrong.", "").tolist()
+
+    learn_from = np.flatnonzero(data.is_trusted)
+    return Predictor(test, ready_made(predictions), learn_from, remarks) if predictions else None

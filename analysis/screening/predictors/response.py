@@ -1,0 +1,149 @@
+"""The user's response, by a robust regression on whatever else the table holds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.methods.matrix import Floats, Positions
+from analysis.methods.regression.predictors import choose_predictors, terms_of
+from analysis.methods.regression.result import RobustRegression
+from analysis.methods.regression.robust import robust_regression
+from analysis.methods.tails import student_p_values
+from analysis.methods.transforms import Transform
+from analysis.phrases import count, listing
+from analysis.screening.designs.components import Components
+from analysis.screening.predictors.prediction import Prediction, Predictor, Test, ready_made
+from analysis.screening.table import cleaning
+from analysis.screening.table.categories import UNKNOWN, Category
+from analysis.screening.table.measurements import MOST_COLUMNS, Measurements
+from analysis.screening.table.rounding import decimal_step
+from analysis.screening.thresholds import RANGE_COVERAGE
+
+_ROWS_A_TERM = 2  # With fewer, components stand in for the columns if there are any.
+_ROWS_A_LEVEL = 4  # In a smaller level, two bad rows would outvote the rest.
+_MOST_TERMS, _SPARE_ROWS = 200, 3
+_MOST_CELLS = 100_000_000  # of the design, which has a line for each level of a category
+_CLEARLY_NARROWER = 0.85  # of the typical spread; two sound models of a small table differ by about this
+_OFF = 0.005  # a p-value; between this and the edge of the expected range, neither remark is made
+_BAD_LEVERAGE = "It has far-out predictors and lies off the regression, so it pulls hard on least squares."
+_GOOD_LEVERAGE = "It has far-out predictors but follows the regression, and does that no harm."
+
+
+@dataclass(frozen=True)
+class Response:
+    """`fit` is the regression that the user asked for, unless it `is_reduced` to components.
+
+    `model` has its columns. `departures` are its residuals in scales, which no mild outliers can mask.
+    """
+
+    position: int
+    model: pd.DataFrame
+    fit: RobustRegression
+    is_reduced: bool
+    departures: Floats
+    predictor: Predictor
+
+
+def _labels(data: Measurements, category: Category) -> pd.Categorical:
+    """Each level under its first spelling."""
+    names = data.roles.groups if category.name == data.roles.group else [category.name]
+    labels = cleaning.labels(data.table, data.reference, names)
+    levels = labels.groupby(category.codes).first().drop(UNKNOWN, errors="ignore")
+    return pd.Categorical.from_codes(category.codes, pd.Index(levels.to_numpy()))
+
+
+def _model(data: Measurements, values: Floats, components: Components | None) -> pd.DataFrame:
+    """Return the response and the columns that predict it, or raise InputError if they are too few."""
+    response, free = data.roles.response, [j for j in data.as_in_table if data.is_free[j]]
+    model = pd.DataFrame(values[:, free], columns=[data.names[j] for j in free])
+    rows = int((data.is_teaching & model[response].notna()).sum())
+    if components is not None:
+        scores = pd.DataFrame(components.expectation.scores).rename(columns=lambda j: f"component {j + 1}")
+        model = scores.join(model[[response]])
+    spare = min(rows // _ROWS_A_TERM, _MOST_CELLS // len(model), _MOST_TERMS) - model.shape[1]
+    for category in data.labelled:
+        has_rows = category.name == data.roles.group or category.size * _ROWS_A_LEVEL <= len(model)
+        if category.name not in model and has_rows and category.size - 1 <= spare:
+            model[str(category.name)], spare = _labels(data, category), spare - category.size + 1
+    if not (predictors := choose_predictors(model[data.is_teaching], response)[0]):
+        raise InputError("no other column can predict it")
+    model, needed = model[[*predictors, response]], sum(terms_of(model[name]) for name in predictors)
+    if len(model[data.is_teaching].dropna()) < (needed := needed + 1 + _SPARE_ROWS):
+        raise InputError(f"a regression on {count(len(predictors), 'column')} needs {needed} complete rows")
+    return model
+
+
+def _fit(data: Measurements, model: pd.DataFrame, scale: Transform) -> tuple[RobustRegression, Prediction]:
+    """Fit a `model` whose response, or its logarithm if the user asks for that, is on `scale`."""
+    position, parameters = data.names.index(data.roles.response), data.parameters
+    fit = robust_regression(
+        model,
+        data.roles.response,
+        list(model.columns[:-1]),
+        log_response=parameters.log_response,
+        seed=parameters.seed,
+        learn_from=data.is_teaching,
+    )
+    measured = data.columns[position].measured
+    step = decimal_step(measured) * float(scale.slope(np.median(measured)))
+    found, by_row = fit.prediction(step / np.sqrt(12), uneven=True), np.full((3, len(model)), np.nan)
+    by_row[:, fit.weights.notna().to_numpy()] = found.errors, found.spreads, found.df
+    errors, spreads, freedom = by_row
+    rows = np.arange(len(model))
+    return fit, Prediction(position, rows, fit.centres(errors), spreads, freedom, "its predictors", scale)
+
+
+def fit_response(data: Measurements, components: Components | None) -> Response:
+    """Raise InputError, with the reason, if the response cannot be fitted.
+
+    A skewed response's relation may bend. The transformed columns then judge it if they predict clearly
+    better, and otherwise each row gets the kinder of the two views.
+    """
+    position = data.names.index(data.roles.response)
+    column, values = data.columns[position], data.values[:, position]
+    if not data.is_free[position]:
+        raise InputError("it follows exactly from other columns")
+    if not column.is_modelled:
+        raise InputError(f"it {column.why_tied or 'has too few values'}")
+    if data.is_free.sum() <= min(data.is_teaching.sum() / _ROWS_A_TERM, 2 * MOST_COLUMNS):
+        components = None
+    is_log, model = data.parameters.log_response, _model(data, data.values, components)
+    fit, prediction = _fit(data, model, Transform.logarithm(values) if is_log else Transform())
+    outcome, predictions = fit.outcome, [prediction]
+    if column.transform.power != 1 and not is_log:
+        curved = _fit(data, _model(data, data.transformed(slice(None)), components), column.transform)[1]
+        ratios = curved.spreads / (prediction.spreads * column.transform.slope(values))
+        if np.exp(np.ma.masked_invalid(np.log(ratios)).mean()) < _CLEARLY_NARROWER:
+            outcome, predictions = f"the {column.transform} of {fit.response}", [curved]
+        else:
+            is_kinder = np.abs(curved.scores(values)) < np.abs(prediction.scores(values))
+            predictions = [
+                replace(each, centres=np.where(is_used, each.centres, np.nan))
+                for each, is_used in ((prediction, ~is_kinder), (curved, is_kinder))
+            ]
+
+    def remarks(rows: Positions) -> list[str]:
+        """Tell bad leverage from harmless."""
+        own = [each.take(rows) for each in predictions]
+        p_values = np.fmin.reduce([student_p_values(each.scores(values[rows]), each.freedom) for each in own])
+        is_far = fit.is_remote.to_numpy()[rows] & (components is None)
+        is_off, is_on = p_values < _OFF, p_values > 1 - RANGE_COVERAGE
+        return np.select([is_far & is_off, is_far & is_on], [_BAD_LEVERAGE, _GOOD_LEVERAGE], "").tolist()
+
+    summaries = f"{count(len(fit.predictors), 'summary', 'summaries')} of the other columns"
+    words = f"{outcome} on {listing(fit.predictors, 4) if components is None else summaries}"
+    test = Test(
+        "response",
+        "The response given its predictors",
+        0.8,
+        f"We regressed {words} by the MM-estimator (Yohai 1987), and tested each observation's error of "
+        "prediction from the regular others, allowing for an uneven spread and long tails.",
+        [f"A robust regression of {words} judged the response."],
+    )
+    departures = np.abs(fit.residuals.to_numpy()[: data.rows]) / (fit.scale or 1.0)
+    # The rows that the fit ignores may be many, and must not pass for a long tail together.
+    regular = None if data.is_short else np.flatnonzero(data.is_teaching & (fit.weights > 0))
+    predictor = Predictor(test, ready_made(predictions), regular, remarks)
+    return Response(position, model, fit, components is not None, departures, predictor)

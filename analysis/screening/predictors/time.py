@@ -1,0 +1,61 @@
+"""A value by its neighbours in time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.methods.transforms import Transform
+from analysis.screening.designs.time.design import TimeDesign
+from analysis.screening.predictors.prediction import KNOWN_SPREAD, Prediction, Predictor, Test, ready_made
+from analysis.screening.table.measurements import Measurements
+from analysis.tables.columns.times import TimeAxis
+
+_SOURCE = "its neighbours in time"
+_EPISODE_FREEDOM = 5  # of the law that judges them, since real series are seldom normal
+_TEST = Test(
+    "time",
+    "Neighbours in time",
+    0.2,
+    "The errors of those predictions in time were tested by Student's t.",
+)
+
+
+def by_neighbours(time: TimeDesign) -> list[Prediction]:
+    rows = np.arange(len(time.series))
+    return [
+        Prediction(
+            position,
+            rows,
+            course.centres,
+            course.spreads,
+            min(len(course.rows) / 2, KNOWN_SPREAD),  # a robust spread is about half as efficient
+            _SOURCE,
+            course.scale,
+            np.isnan(course.centres),
+        )
+        for position, course in time.courses.items()
+    ]
+
+
+def by_trend(data: Measurements, axis: TimeAxis, position: int) -> Prediction:
+    """The time itself, as a hint for a column that is not followed. The row's regression finds the slope."""
+    times, scale = Transform().standardising(axis.values)(axis.values), data.columns[position].transform
+    return Prediction(
+        position, np.arange(len(times)), times, 0 * times, KNOWN_SPREAD, _SOURCE, scale, np.isnan(times)
+    )
+
+
+def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Predictor | None:
+    """Where the neighbours are a hint to the rows' regressions, only episodes are left to test.
+
+    Those are short stretches that jump away and back, whose rows would pass for a long tail together.
+    """
+    predictions = by_neighbours(time)
+    if not is_a_hint:
+        return Predictor(_TEST, ready_made(predictions), np.arange(data.rows))
+    episodes = [
+        replace(each, centres=np.where(is_inside, each.centres, np.nan), freedom=_EPISODE_FREEDOM)
+        for each, course in zip(predictions, time.courses.values(), strict=True)
+        if (is_inside := np.isin(each.rows, course.rows[course.expectation.is_episode])).any()
+    ]
+    return Predictor(_TEST, ready_made(episodes), None) if episodes else None

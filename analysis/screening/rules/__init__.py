@@ -1,0 +1,1 @@
+"""What nearly every row keeps, and the rows that break it."""

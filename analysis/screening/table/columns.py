@@ -1,0 +1,197 @@
+"""What kind of numbers a column holds, and so how it can be judged."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.matrix import Floats, Mask
+from analysis.methods.transforms import Transform, centre_and_spread, quantiles
+from analysis.phrases import count, number, percent
+from analysis.screening.table.rounding import decimal_step
+from analysis.screening.thresholds import FEWEST_ROWS
+
+FULL_PERCENTAGE = 100
+CONSTANT = "is constant"
+EMPTY = "has no values"
+CATEGORY = "has only two values, so it is a category"
+
+# Ties at which the MCD starts to flag clean rows, on simulations.
+_FEW_VALUES, _TIE_CHANCE, _TIED_SHARE, _FEWEST_TIED = 12, 0.14, 0.2, 8
+_LEAST_FILLED = 0.4  # of a column in a distance; an emptier one would cost most rows their place
+
+# A value is a stack if it holds this share of the rows, and this many times the next commonest value's.
+_STACK_SHARE, _STACK_HEIGHT, _FEWEST_STACKED = 0.1, 3, 5
+_MOST_RATINGS, _ROWS_A_RATING = 11, 4  # 0 to 10
+_MARGIN = 0.25  # of a column's span: how far past its values an expected range may reach
+_FEW_CELLS, _FEW_SHARE = 5, 0.02
+_COUNT_STEPS = 4  # values mostly this near their commonest one are counts or ratings, and that one no stack
+
+
+@dataclass(frozen=True)
+class Column:
+    """A measurement, as the fitted rows show it.
+
+    Values in `usual` are ordinary in any row: the two of a category, or a stack such as the zeros of rainfall
+    or the non-detects. The others are `measured`, in order. `step` is the distance between neighbouring
+    values.
+    """
+
+    distinct: Floats
+    usual: Floats
+    measured: Floats
+    step: float
+    why_tied: str
+    transform: Transform
+
+    @property
+    def is_modelled(self) -> bool:
+        return len(self.measured) >= FEWEST_ROWS
+
+    @cached_property
+    def middle_range(self) -> float:
+        """The interquartile range of the measured values, and one step, so that it is never 0."""
+        return float(np.ptp(quantiles(self.measured, [0.25, 0.75]))) + self.step
+
+    @property
+    def typical_step(self) -> float:
+        """The distance between neighbouring values, transformed, at the column's median."""
+        return float(self.step * self.transform.slope(self.measured[len(self.measured) // 2]))
+
+    @property
+    def is_rating(self) -> bool:
+        """Whether it has a few values that each repeat, as a rating or a design's levels do."""
+        return len(self.distinct) - len(self.usual) <= min(_MOST_RATINGS, len(self.measured) / _ROWS_A_RATING)
+
+    @cached_property
+    def is_one_sided(self) -> bool:
+        """Whether nearly all its values have one sign."""
+        return self.is_modelled and bool(np.prod(np.sign(quantiles(self.measured, [0.025, 0.975]))) >= 0)
+
+    @cached_property
+    def has_true_zeros(self) -> bool:
+        return 0 in self.usual or int((self.measured == 0).sum()) > 2 + len(self.measured) // 20
+
+    def limits(self, values: Floats) -> Floats:
+        """Return the least that it could hold, the least and greatest of its `values`, and the most.
+
+        Amounts stay above 0, likely percentages below 100, and ratings on their scale.
+        """
+        least, greatest = np.fmin.reduce(values), np.fmax.reduce(values)
+        margin = 0 if self.is_rating else _MARGIN * (greatest - least) + self.step
+        floor, ceiling = least - margin, greatest + margin
+        if self.is_modelled and (bulk := quantiles(self.measured, [0.02, 0.98]))[0] >= 0:
+            floor, least = max(floor, 0), max(least, 0)
+            if 0.9 * FULL_PERCENTAGE < bulk[1] <= FULL_PERCENTAGE:
+                ceiling, greatest = min(ceiling, FULL_PERCENTAGE), min(greatest, FULL_PERCENTAGE)
+        return np.array([floor, least, greatest, ceiling])
+
+    def is_usual(self, values: Floats) -> Mask:
+        return np.asarray((values == self.usual[:, None]).any(axis=0))
+
+
+def are_few(cells: int, rows: int) -> bool:
+    """Whether so many odd cells are the fault of their rows, rather than a trait of their column."""
+    return cells <= max(_FEW_CELLS, _FEW_SHARE * rows)
+
+
+def finite(column: Floats) -> Floats:
+    return column[np.isfinite(column)]
+
+
+def complete_rows(values: Floats) -> Mask:
+    return np.asarray(np.isfinite(values).all(axis=1))
+
+
+def _usual(distinct: Floats, counts: Floats, step: float, zero_is_usual: bool) -> Floats:
+    if len(distinct) <= 2:
+        return distinct[counts > 1] if counts.max(initial=0) > 1 else distinct[:0]
+
+    def stands_alone(at: int) -> bool:
+        rest, far = (
+            counts.sum() - counts[at],
+            counts[np.abs(distinct - distinct[at]) > _COUNT_STEPS * step].sum(),
+        )
+        return bool(rest > FEWEST_ROWS and 2 * far >= rest)
+
+    top = int(counts.argmax())
+    least = max(_STACK_SHARE * counts.sum(), _STACK_HEIGHT * np.delete(counts, top).max(), _FEWEST_STACKED)
+    has_zeros = distinct[0] == 0 and not are_few(counts[0], counts.sum()) and stands_alone(0)
+    return np.unique(
+        [
+            *[0.0] * bool(zero_is_usual or has_zeros),
+            *[distinct[top]] * bool(counts[top] >= least and stands_alone(top)),
+        ]
+    )
+
+
+def describe(column: Floats, zero_is_usual: bool = False) -> Column:
+    """Describe the fitted rows' values of one column. The transform only standardises them."""
+    ordered = np.sort(finite(column))
+    distinct, counts = np.unique(ordered, return_counts=True)
+    gaps = np.sort(np.diff(distinct))
+    if len(gaps) > 1 or (len(gaps) and counts.min() > 1):
+        step = float(gaps[len(gaps) // 10])  # not the least, which one finer cell would set
+    else:
+        step = decimal_step(distinct) or 1e-9 * float(np.abs(distinct).max(initial=1))
+    usual = _usual(distinct, counts, step, zero_is_usual)
+    measured = ordered[~np.isin(ordered, usual)]
+    if len(measured) >= FEWEST_ROWS:
+        transform = Transform().standardising(measured)
+    else:
+        transform = Transform(centre=centre_and_spread(ordered)[0], spread=step)
+    why = _why_tied(distinct, counts) or _why_sparse(len(ordered), len(column))
+    return Column(distinct, usual, measured, step, why, transform)
+
+
+def _why_tied(distinct: Floats, counts: Floats) -> str:
+    """Say why these ties would wreck the MCD, or return "" if they would not."""
+    if len(distinct) < 2:
+        return CONSTANT if len(distinct) else EMPTY
+    rows, top = counts.sum(), counts.argmax()
+    stack = f"is {number(distinct[top], 6)} in {percent(counts[top] / rows)} of rows"
+    if len(distinct) == 2 and (counts.min() > 1 or counts[top] == 1 or np.ptp(distinct) == 1):
+        return CATEGORY
+    if counts[top] > rows / 2:
+        return f"{stack}, so its robust scale is zero"
+    if len(distinct) <= _FEW_VALUES and counts @ (counts - 1) > _TIE_CHANCE * rows * (rows - 1):
+        return f"has only {len(distinct)} different values"
+    return stack if counts[top] >= max(_TIED_SHARE * rows, _FEWEST_TIED) else ""
+
+
+def _why_sparse(filled: int, rows: int) -> str:
+    if filled < _LEAST_FILLED * rows:
+        return f"is empty in {percent(1 - filled / rows)} of rows"
+    return f"has only {count(filled, 'value')}" if filled < min(FEWEST_ROWS, rows) else ""
+
+
+def _redundant(values: Floats) -> list[int]:
+    """Return the columns that earlier ones determine in every row."""
+    if len(values) < values.shape[1] + 2:
+        return []
+    centres, spreads = np.array([centre_and_spread(column) for column in values.T]).T
+    design = np.column_stack([np.ones(len(values)), (values - centres) / spreads])
+    design /= np.abs(design).max(axis=1, keepdims=True)  # or one wild row would drown all the others
+    basis, redundant = np.empty((len(design), 0)), []
+    for position, column in enumerate(design.T):
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)
+        if np.linalg.norm(rest) > 1e-6 * np.linalg.norm(column):
+            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+        else:
+            redundant.append(position - 1)
+    return redundant
+
+
+def joint_columns(table: pd.DataFrame) -> tuple[list[Hashable], dict[Hashable, str]]:
+    """Return the columns fit for a plain distance, and why each other one is not."""
+    reasons = {name: describe(column.to_numpy()).why_tied for name, column in table.items()}
+    names = [name for name, reason in reasons.items() if not reason]
+    if names:
+        values = table[names].to_numpy()
+        complete = np.flatnonzero(complete_rows(values))
+        for position in _redundant(values[complete[:: 1 + len(complete) // (1000 + 2 * len(names))]]):
+            reasons[names[position]] = "follows exactly from other columns"
+    return [name for name in names if not reasons[name]], {name: why for name, why in reasons.items() if why}

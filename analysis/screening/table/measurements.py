@@ -1,0 +1,218 @@
+"""What every later step starts from."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from analysis.methods.angles import Circle
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.methods.transforms import quantiles
+from analysis.parameters import Parameters
+from analysis.phrases import as_typed
+from analysis.screening.table import cleaning
+from analysis.screening.table.categories import MOST_LEVELS, POPULATION, Category, of_numbers
+from analysis.screening.table.columns import Column, describe
+from analysis.screening.table.sampling import Sample, column_keys, lots_of, take_sample
+from analysis.screening.thresholds import SHORT_ROWS
+from analysis.tables.columns.roles import Roles
+from analysis.tables.typed import TypedCells, typed_cells
+
+MOST_COLUMNS = 60  # for a regression each, whose time grows with the cube of this
+_SEVERAL_COLUMNS, _FEWEST_ROWS_A_COLUMN = 20, 3  # on simulations: with fewer, it flags most clean tables
+_SHORT_ROWS_A_COLUMN = 4
+_ROWS_A_LEVEL = 6  # in smaller levels one slip would drag its level's coefficient along
+_BULK = [0.03, 0.97]
+_REACH = 0.9  # a predictor counts up to this many widths of its bulk past that bulk; set on real tables
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Arrays hold the table's rows in order, then any reference's. Fits learn from `sample.fitted` alone.
+
+    The columns are in an order that their values set, so that the table's own order changes nothing. `order`
+    has each one's place among the table's measurements.
+    """
+
+    table: pd.DataFrame
+    reference: pd.DataFrame | None
+    roles: Roles
+    parameters: Parameters
+    order: Positions
+    typed: Floats  # as read
+    values: Floats  # NaN where missing or unusable; angles are unwrapped
+    unusable: Mask  # infinite cells, and codes for missing
+    circles: dict[int, Circle]
+    zero_masses: list[int]  # the columns with many zeros far below their other values
+    is_trusted: Mask  # the rows that a fit may learn from: a reference's, or those not marked as errors
+    lots: Positions
+    sample: Sample
+    columns: list[Column]
+    is_free: Mask  # by column: not computed from the others, so that it may predict them
+    categories: list[Category]  # any group first
+
+    @property
+    def rows(self) -> int:
+        """How many rows are judged: the first ones of every array."""
+        return len(self.table)
+
+    @cached_property
+    def names(self) -> list[Hashable]:
+        return [self.roles.measurements[place] for place in self.order]
+
+    @cached_property
+    def spoken(self) -> list[str]:
+        """The names as a sentence has them."""
+        return [name if isinstance(name, str) else f"column {name}" for name in self.names]
+
+    @property
+    def as_in_table(self) -> list[int]:
+        """The columns' positions, in the table's own order."""
+        return np.argsort(self.order).tolist()
+
+    @cached_property
+    def judged_columns(self) -> int:
+        return max(sum(column.is_modelled for column in self.columns), 1)
+
+    @property
+    def continuous(self) -> list[int]:
+        return [j for j, each in enumerate(self.columns) if self.is_free[j] and not each.why_tied]
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a regression for each column would cost too much, or have too few rows to go on."""
+        rows, continuous = len(self.sample.fitted), len(self.continuous)
+        is_crowded = continuous >= _SEVERAL_COLUMNS and rows < _FEWEST_ROWS_A_COLUMN * continuous
+        return is_crowded or len(self.columns) > MOST_COLUMNS
+
+    @property
+    def is_short(self) -> bool:
+        columns = 0 if self.is_wide else len(self.columns)
+        return len(self.sample.fitted) <= max(SHORT_ROWS, _SHORT_ROWS_A_COLUMN * columns)
+
+    @property
+    def labelled(self) -> list[Category]:
+        """The categories that are columns of labels, and no measurements."""
+        return [each for each in self.categories if each.column is None and each.name is not POPULATION]
+
+    @property
+    def populations(self) -> list[Category]:
+        """The category that gaps in the measurements make, if there is one."""
+        return [each for each in self.categories if each.name is POPULATION]
+
+    @cached_property
+    def is_teaching(self) -> Mask:
+        """Mark the trusted rows that are no copies."""
+        return self.is_trusted & (self.sample.original == np.arange(len(self.values)))
+
+    @cached_property
+    def factors(self) -> list[Category]:
+        """The categories whose levels are large enough for a coefficient each."""
+
+        def most_levels(category: Category) -> float:
+            rows = np.count_nonzero(category.codes[self.sample.fitted] >= 0)
+            return min(MOST_LEVELS, max(rows / _ROWS_A_LEVEL, 2))
+
+        return [
+            each
+            for each in self.categories
+            if each.column is not None or each.name is POPULATION or each.size <= most_levels(each)
+        ]
+
+    @cached_property
+    def fences(self) -> Floats:
+        """Each column's least and greatest transformed value as a predictor, (2, p)."""
+        ends = np.array([[-1.0], [1.0]]).repeat(len(self.columns), axis=1)
+        for position, column in enumerate(self.columns):
+            if column.is_modelled:
+                ends[:, position] = column.transform(quantiles(column.measured, _BULK))
+            if len(column.usual):
+                usual = column.transform(column.usual)
+                ends[:, position] = min(ends[0, position], usual.min()), max(ends[1, position], usual.max())
+        return ends + np.outer([-_REACH, _REACH], np.maximum(ends[1] - ends[0], 1))
+
+    def transformed(self, rows: Positions | slice) -> Floats:
+        pairs = zip(self.columns, self.values.T, strict=True)
+        return np.array([column.transform(cells[rows]) for column, cells in pairs]).T
+
+    def points(self, columns: Positions | list[int]) -> Floats:
+        """Return some transformed columns, less any stack: a zero among amounts is ordinary in any row."""
+        points = np.empty((len(self.values), len(columns)), order="F")
+        for line, position in zip(points.T, columns, strict=True):
+            line[:] = self.columns[position].transform(self.measured(position))
+        return points
+
+    def measured(self, position: int, rows: Positions | slice = slice(None)) -> Floats:
+        """Return a column's values, with NaN for those that are ordinary in any row."""
+        column, values = self.columns[position], self.values[:, position][rows]
+        return np.where(column.is_usual(values), np.nan, values) if len(column.usual) else values
+
+    def as_predictors(self, transformed: Floats, hidden: Mask | None = None) -> Floats:
+        predictors = np.minimum(np.maximum(transformed, self.fences[0]), self.fences[1])
+        if hidden is not None:
+            predictors[hidden] = np.nan
+        predictors[:, ~self.is_free] = 0
+        return predictors
+
+    @cached_property
+    def texts(self) -> dict[Hashable, TypedCells]:
+        """What was typed in the cells that are no plain numbers."""
+        return typed_cells(self.table)
+
+    def typed_text(self, row: int, column: int) -> str | None:
+        texts = self.texts.get(self.names[column])
+        return None if texts is None else texts.text(row)
+
+    def quote(self, row: int, column: int) -> str:
+        """lead is 773, or lead is <50."""
+        typed = self.typed_text(row, column) or as_typed(self.typed.item(row, column))
+        return f"{self.spoken[column]} is {typed}"
+
+
+def measure(
+    table: pd.DataFrame,
+    reference: pd.DataFrame | None,
+    roles: Roles,
+    parameters: Parameters,
+    errors: Mask,
+    phases: list[Category],
+) -> Measurements:
+    """Learn from `reference` if there is one, or else from the rows of `table` that are no known `errors`.
+
+    `phases` are the rows' places in the calendar, which may explain zeros.
+    """
+    typed = cleaning.numbers(table, reference, roles)
+    labelled = cleaning.labelled_categories(table, reference, roles)
+    is_trusted = ~errors if reference is None else np.arange(len(typed)) >= len(table)
+    named = [*zip(roles.measurements, typed.T, strict=True), *((c.name, 1.0 * c.codes) for c in labelled)]
+    lots = lots_of(named, parameters.seed)
+    clean = cleaning.cleaned(typed, lots, labelled + phases, roles.measurements)
+    sample = take_sample(clean.values, lots, is_trusted)
+    known = clean.values[sample.fitted]
+    order = np.lexsort((np.array([str(name) for name in roles.measurements]), column_keys(known)))
+    values, places = clean.values.T[order].T, np.argsort(order).tolist()
+    columns = [describe(known[:, j], zero_is_usual=j in clean.zero_masses) for j in order.tolist()]
+    numeric = (
+        of_numbers(roles.measurements[order[j]], j, column, values[:, j])
+        for j, column in enumerate(columns if len(columns) <= MOST_COLUMNS else [])
+    )
+    return Measurements(
+        table=table,
+        reference=reference,
+        roles=roles,
+        parameters=parameters,
+        order=order,
+        typed=typed.T[order].T,
+        values=values,
+        unusable=clean.unusable.T[order].T,
+        circles={places[j]: circle for j, circle in clean.circles.items()},
+        zero_masses=[places[j] for j in clean.zero_masses],
+        is_trusted=is_trusted,
+        lots=lots,
+        sample=sample,
+        columns=columns,
+        is_free=np.ones(len(columns), dtype=bool),
+        categories=[*labelled, *filter(None, numeric)],
+    )
