@@ -28,4 +28,4 @@ def write_verdict_files(
         if name in outdated:
             with progress.step(name):
                 write(source, folder.staged(name))
-    return "\n".join([summary(screening, decisions.accepted), *without_effect(decisions)])
+    return "\n".join([summary(screening, decisions.decisions), *without_effect(decisions)])

@@ -20,6 +20,7 @@ from analysis.tables.typed import typed_cells
 MOST_COMMENTS = 10_000  # on the highest-ranked rows, as a spreadsheet opens slowly with more
 
 _SUSPECT = {"bg_color": "#FAD7BC"}  # a tint of the figures' colour for "flagged"
+_NOTABLE = {"bg_color": "#E6E0F2"}  # and of theirs for "worth a look"
 _HEADING = {"bold": True, "bottom": 1}
 _TO_FILL_IN = {"bg_color": "#FFF6CC"}
 _TEXT = {"num_format": "@"}  # so that 007 stays text even when its cell is edited
@@ -60,11 +61,13 @@ class _Sheet:
         else:
             self.sheet.write(row, column, cell, self._format(look) if look else None)
 
-    def fill(self, heading: str, cells: list[Cell], suspect: Iterable[int] = ()) -> None:
-        """Write a column below its heading, and colour the cells at the positions in `suspect`."""
-        column, coloured = self.header.index(heading), set(suspect)
+    def fill(
+        self, heading: str, cells: list[Cell], tints: Mapping[int, dict[str, str]] | None = None
+    ) -> None:
+        """Write a column below its heading, with the `tints` of some positions."""
+        column, tints = self.header.index(heading), tints or {}
         for position, cell in enumerate(cells):
-            self.write(position + 1, column, cell, _SUSPECT if position in coloured else {})
+            self.write(position + 1, column, cell, tints.get(position, {}))
         longest = max(
             len(heading) + 3, *(len(str(cell)) for cell in cells[:200])
         )  # 3 for the filter's button
@@ -108,18 +111,25 @@ def _write_table(
     names, typed, suspects = headings(table), typed_cells(table), _suspect_cells(screening)
     review_header = [name for name in _review_header(review.entries.values()) if name not in names.values()]
     sheet = _Sheet(book, marked.TABLE_SHEET, [*names.values(), *review_header], len(table))
+    rows = screening.rows
+    tints = dict.fromkeys(np.flatnonzero(rows["notable"]).tolist(), _NOTABLE)
+    tints |= dict.fromkeys(np.flatnonzero(rows["flagged"]).tolist(), _SUSPECT)
     by_column: dict[Hashable, Any] = dict(list(suspects.groupby("column", sort=False)["position"]))
     for name, heading in names.items():
         cells = sheet_cells(table[name], typed.get(name), np.arange(len(table)))
-        sheet.fill(heading, cells, by_column.get(name, ()))
+        sheet.fill(heading, cells, {position: tints[position] for position in by_column.get(name, ())})
         if name in units:
             sheet.comment(0, heading, f"Unit: {units[name]}")
     for position, name, reason in suspects[["position", "column", "reason"]][:MOST_COMMENTS].to_numpy():
         sheet.comment(position + 1, names[name], reason)
 
-    rows = screening.rows
-    flags = np.select([rows["flagged"], rows["p_value"].isna()], ["flagged", "not judged"], "")
-    sheet.fill(FLAG, [flag or None for flag in flags.tolist()], np.flatnonzero(rows["flagged"]))
+    states = {
+        "flagged": rows["flagged"],
+        "worth a look": rows["notable"],
+        "not judged": rows["p_value"].isna(),
+    }
+    flags = np.select([*states.values()], [*states], "")
+    sheet.fill(FLAG, [flag or None for flag in flags.tolist()], tints)
     sheet.fill(REASON, [f"Row {row}: {reason}" if reason else None for row, reason in rows["reason"].items()])
     sheet.fill_in([review.entries.get(position) for position in range(len(table))])
     sheet.comment(0, DECISION, _HOW_TO_DECIDE)

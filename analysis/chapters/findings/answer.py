@@ -1,25 +1,29 @@
 """The answer in plain text. The page, a notebook and the terminal each only lay it out."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from analysis.chapters.findings import ranking
 from analysis.chapters.findings.scope import shared_fit
-from analysis.methods.matrix import Mask, Positions
+from analysis.methods.matrix import Positions
 from analysis.phrases import count, listing, percent
-from analysis.screening.result import Cluster, Screening
+from analysis.screening.findings.finding import Finding
+from analysis.screening.result import Screening
 
 LEADING_FINDINGS = 3
-_MOST_SHIFTS = 3
+_MOST_SHIFTS = 3  # columns in the headline
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A flagged row, or several with one cause."""
+class Tier:
+    """The leading findings of one tier, each with its rows' names, and a sentence on the others."""
 
-    name: str
-    reason: str
+    title: str
+    named: list[tuple[str, Finding]]
+    rest: str
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,30 @@ class Answer:
     """What a reader must not miss, in the order in which it is said."""
 
     headline: str
-    shifts: list[str]
-    findings: list[Finding]
-    remainder: list[str]  # sentences on the flagged rows that `findings` leave out
+    tiers: list[Tier]  # those with a finding. The headline does for the first one's title
+    settled: str  # a sentence on the rows that were decided on
     caveats: list[str]  # sentences on what was not tested, and on what was assumed
 
 
-def _on_rows(screening: Screening, standing_out: int) -> str:
+def _on_rows(screening: Screening, flags: int, looks: int) -> str:
     rows, judged = len(screening.rows), int(ranking.judged(screening).sum())
-    if standing_out:
-        return f"{standing_out:,} of {count(rows, 'row')} {'stands' if standing_out == 1 else 'stand'} out."
+    worth = f"{'is' if looks == 1 else 'are'} worth a look."
+    if flags:
+        more = f" {looks:,} more {worth}" if looks else ""
+        return f"{flags:,} of {count(rows, 'row')} {'stands' if flags == 1 else 'stand'} out.{more}"
+    if looks:
+        none = "No flagged row is left to check" if ranking.flagged(screening).any() else "No row is flagged"
+        return f"{none}, but {looks:,} of the {count(rows, 'row')} {worth}"
+    if ranking.named(screening).any():
+        return "No row is left to check."
     if not judged:
         return "No row could be judged, so this is no all-clear."
-    if ranking.flagged(screening).any():
-        return "No flagged row is left to check."
     if len(screening.shifts):
         return "No single row is flagged."
+    if notes := len(screening.notes):
+        return (
+            f"No single row is flagged, but the table calls for {'a note' if notes == 1 else 'some notes'}."
+        )
     if rows == 1:
         return "The one row does not stand out."
     if judged == rows:
@@ -50,28 +62,63 @@ def _on_rows(screening: Screening, standing_out: int) -> str:
     return f"Only {judged:,} of the {rows:,} rows could be judged. None of those stands out."
 
 
-def _headline(screening: Screening, standing_out: int) -> str:
+def _on_shifts(screening: Screening) -> str:
     shifted = screening.shifts["column"].unique()
-    if not len(shifted):
-        return _on_rows(screening, standing_out)
     verb = "has" if len(shifted) == 1 else "have"
-    return f"{listing(shifted, _MOST_SHIFTS)} {verb} shifted. {_on_rows(screening, standing_out)}"
+    return f"{listing(shifted, _MOST_SHIFTS)} {verb} shifted. " if len(shifted) else ""
 
 
-def _shifts(screening: Screening) -> list[str]:
-    described = screening.shifts["description"].tolist()
-    if len(described) <= _MOST_SHIFTS + 1:
-        return described
-    return [*described[:_MOST_SHIFTS], f"There are {len(described) - _MOST_SHIFTS:,} more shifts."]
+def _leading(
+    screening: Screening, positions: Positions, most: int
+) -> tuple[list[tuple[str, Finding]], Positions]:
+    """Name the first findings and the largest one, which may rank lower, and return the rows left over."""
+    numbers = ranking.finding_numbers(screening, positions)
+    sizes = np.bincount(numbers)
+    chosen = list(range(min(most, len(sizes))))
+    if len(sizes) > most and (len(sizes) == most + 1 or sizes[most:].max() > most):
+        chosen.append(most + int(sizes[most:].argmax()))
+    is_chosen = np.isin(numbers, chosen)
+    found = screening.findings_of(positions[is_chosen])
+    return [(ranking.name_rows(screening, np.array(each.rows)), each) for each in found], positions[
+        ~is_chosen
+    ]
 
 
-def cluster_reason(cluster: Cluster) -> str:
-    return f"These {cluster.size:,} rows form a separate group: {cluster.description}."
+def _flags(screening: Screening, positions: Positions, most: int) -> Tier:
+    named, rest = _leading(screening, positions, most)
+    return Tier(
+        "Flagged", named, f"{count(len(rest), 'more row is', 'more rows are')} flagged." if len(rest) else ""
+    )
 
 
-def finding_of(screening: Screening, members: Positions) -> Finding:
-    """Word the ranked `members` of one finding."""
-    return Finding(ranking.name_rows(screening, members), screening.findings_of(members)[0].text)
+def _looks(screening: Screening, positions: Positions, most: int) -> Tier:
+    named, rest = _leading(screening, positions, most)
+    return Tier(
+        "Worth a look",
+        named,
+        f"Also worth a look: {ranking.name_rows(screening, rest)}." if len(rest) else "",
+    )
+
+
+def _notes(screening: Screening, most: int) -> Tier:
+    """Each kind of note has its own places, so that none crowds out another."""
+    by_kind = defaultdict(list)
+    for note in screening.notes:
+        by_kind[note.kind].append(note)
+    rest = [note for notes in by_kind.values() if len(notes) > most + 1 for note in notes[most:]]
+    columns = dict.fromkeys(note.column for note in rest if note.column is not None)
+    where = f", on {listing(columns)}" if columns else ""
+    return Tier(
+        "Notes",
+        [("", note) for note in screening.notes if note not in rest],
+        f"There are {len(rest):,} more such notes{where}." if rest else "",
+    )
+
+
+def _settled(decisions: pd.Series) -> str:
+    counts = decisions[decisions != ""].value_counts()
+    marks = listing(f"{rows:,} marked {decision}" for decision, rows in counts.items())
+    return f"{count(int(counts.sum()), 'row is', 'rows are')} settled: {marks}." if len(counts) else ""
 
 
 def _why_none_was_judged(screening: Screening) -> list[str]:
@@ -80,31 +127,19 @@ def _why_none_was_judged(screening: Screening) -> list[str]:
     return shared_fit(screening).notes or ["No column has enough different values to compare."]
 
 
-def _leading(screening: Screening, positions: Positions, most: int) -> list[Positions]:
-    """Return the members of the first findings, and of the largest one, which may rank lower."""
-    numbers = ranking.finding_numbers(screening, positions)
-    sizes = np.bincount(numbers)
-    chosen = list(range(min(most, len(sizes))))
-    if len(sizes) > most and (len(sizes) == most + 1 or sizes[most:].max() > most):
-        chosen.append(most + int(sizes[most:].argmax()))
-    return [positions[numbers == number] for number in chosen]
-
-
-def answer_of(screening: Screening, accepted: Mask | None = None, most: int = LEADING_FINDINGS) -> Answer:
-    """Word the verdict, with about `most` findings. `accepted` rows were checked, and are only counted."""
-    flagged = ranking.flagged(screening)
-    positions = ranking.ranked(screening, flagged if accepted is None else flagged & ~accepted)
-    leading = _leading(screening, positions, most)
-    unnamed, checked = len(positions) - sum(map(len, leading)), int(flagged.sum()) - len(positions)
-    remainder = {
-        f"{count(unnamed, 'more row is', 'more rows are')} flagged.": unnamed,
-        f"{count(checked, 'flagged row was', 'flagged rows were')} checked and marked ok.": checked,
-    }
+def answer_of(
+    screening: Screening, decisions: pd.Series | None = None, most: int = LEADING_FINDINGS
+) -> Answer:
+    """Word the verdict, with about `most` findings a tier. A row with a decision is only counted."""
+    is_open = np.True_ if decisions is None else (decisions == "").to_numpy()
+    flags, looks = (
+        ranking.ranked(screening, tier(screening) & is_open) for tier in (ranking.flagged, ranking.notable)
+    )
+    tiers = _flags(screening, flags, most), _looks(screening, looks, most), _notes(screening, most)
     return Answer(
-        headline=_headline(screening, len(positions)),
-        shifts=_shifts(screening),
-        findings=[finding_of(screening, members) for members in leading],
-        remainder=[sentence for sentence, rows in remainder.items() if rows],
+        headline=_on_shifts(screening) + _on_rows(screening, len(flags), len(looks)),
+        tiers=[tier for tier in tiers if tier.named],
+        settled="" if decisions is None else _settled(decisions),
         caveats=[*_why_none_was_judged(screening), *screening.untested, *screening.assumed],
     )
 
@@ -132,10 +167,11 @@ def rule(screening: Screening, reference: str = "the reference") -> str:
     return f"Each row was compared with {others}. The bar {bar}. {limit}"
 
 
-def summary(screening: Screening, accepted: Mask | None = None, most: int = LEADING_FINDINGS) -> str:
+def summary(screening: Screening, decisions: pd.Series | None = None, most: int = LEADING_FINDINGS) -> str:
     """Return the answer as lines of text. See `answer_of`."""
-    answer = answer_of(screening, accepted, most)
-    points = [*answer.shifts, *(f"{finding.name}: {finding.reason}" for finding in answer.findings)]
-    return "\n".join(
-        [answer.headline, *(f"- {point}" for point in points), *answer.remainder, *answer.caveats]
-    )
+    answer = answer_of(screening, decisions, most)
+    lines = [answer.headline]
+    for place, tier in enumerate(answer.tiers):
+        points = (f"- {name}: {each.text}" if name else f"- {each.text}" for name, each in tier.named)
+        lines += [f"{tier.title}:" if place else "", *points, tier.rest]
+    return "\n".join(filter(None, [*lines, answer.settled, *answer.caveats]))

@@ -13,19 +13,22 @@ if TYPE_CHECKING:
 MOST_FINDINGS = 10
 
 
+def _paragraph(text: str) -> str:
+    return f"<p>{escape(text)}</p>" if text else ""
+
+
 def html(screening: Screening) -> str:
     """Return the answer, its caveats and the rule behind it."""
     answer = answer_of(screening, most=MOST_FINDINGS)
-    points = [
-        *map(escape, answer.shifts),
-        *(f"<b>{escape(finding.name)}</b>: {escape(finding.reason)}" for finding in answer.findings),
-    ]
-    paragraphs = [" ".join(answer.remainder), " ".join(answer.caveats), rule(screening)]
-    parts = [
-        f"<p><b>{escape(answer.headline)}</b></p>",
-        f"<ul>{''.join(f'<li>{point}</li>' for point in points)}</ul>" if points else "",
-        *(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs if paragraph),
-    ]
+    parts = [f"<p><b>{escape(answer.headline)}</b></p>"]
+    for place, tier in enumerate(answer.tiers):
+        points = (f"<b>{escape(name)}</b>: " * bool(name) + escape(each.text) for name, each in tier.named)
+        parts += [
+            _paragraph(f"{tier.title}:" if place else ""),
+            f"<ul>{''.join(f'<li>{point}</li>' for point in points)}</ul>",
+            _paragraph(tier.rest),
+        ]
+    parts += map(_paragraph, [" ".join(answer.caveats), rule(screening)])
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'  # a $ in a name is not maths
 
 

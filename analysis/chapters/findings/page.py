@@ -61,7 +61,7 @@ class Findings:
     def show_answer(self) -> None:
         screening, flagged = self.screening, int(self.flagged.sum())
         in_brief = Markup() if self._impact is None else impact.impact_in_brief(self._impact, flagged)
-        answer.show_answer(answer_of(screening, self._review.accepted), in_brief)
+        answer.show_answer(answer_of(screening, self._review.decisions), in_brief)
         record(
             rows=len(self.rows),
             flagged=flagged,

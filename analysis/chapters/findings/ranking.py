@@ -19,6 +19,15 @@ def flagged(screening: Screening) -> Mask:
     return screening.rows["flagged"].to_numpy(dtype=bool)
 
 
+def notable(screening: Screening) -> Mask:
+    return screening.rows["notable"].to_numpy(dtype=bool)
+
+
+def named(screening: Screening) -> Mask:
+    """The rows that are flagged or worth a look."""
+    return flagged(screening) | notable(screening)
+
+
 def judged(screening: Screening) -> Mask:
     return screening.rows["p_value"].notna().to_numpy()
 

@@ -11,9 +11,11 @@ import pandas as pd
 import pytest
 from IPython.core.formatters import DisplayFormatter
 from matplotlib.figure import Figure
+from scipy.stats import norm
 
 import analysis
 from analysis.chapters.findings.answer import answer_of, summary
+from analysis.screening.findings.finding import Finding
 
 
 def normal(rows=300, columns="abc"):
@@ -42,14 +44,43 @@ def test_the_leading_rows_come_in_rank_with_their_whole_reasons():
 def test_rows_that_were_checked_leave_the_headline():
     verdict = analysis.screen(spoilt(2))
 
-    one = answer_of(verdict, accepted=np.arange(300) == 0)
-    assert one.headline == "1 of 300 rows stands out." and [found.name for found in one.findings] == [
-        "row 10"
+    decisions = pd.Series("", verdict.rows.index)
+    decisions[0] = "ok"
+    assert summary(verdict, decisions).splitlines() == [
+        "1 of 300 rows stands out.",
+        f"- row 10: {verdict.rows['reason'][10]}",
+        "1 row is settled: 1 marked ok.",
     ]
-    assert one.remainder == ["1 flagged row was checked and marked ok."]
-    assert (
-        answer_of(verdict, accepted=np.ones(300, dtype=bool)).headline == "No flagged row is left to check."
-    )
+    decisions[10] = "error"
+    assert summary(verdict, decisions).splitlines() == [
+        "No row is left to check.",
+        "2 rows are settled: 1 marked ok and 1 marked error.",
+    ]
+
+
+def long_tailed():
+    return pd.DataFrame({"income": np.exp(norm.ppf(np.arange(0.5, 60) / 60)).round(2)})
+
+
+def test_a_row_worth_a_look_is_no_all_clear():
+    verdict = analysis.screen(long_tailed())
+    reason = verdict.rows["reason"][59]
+
+    assert verdict.summary().startswith("No row is flagged, but ")
+    assert f"- row 59: {reason}" in verdict.summary() and escape(reason) in verdict._repr_html_()
+
+
+def test_every_kind_of_note_is_said_after_the_rows():
+    zeros = [Finding("note", "zeros", name, [], f"{name} has zeros.") for name in "pqrstu"]
+    notes = [*zeros, Finding("note", "unheard of", None, [], "Something else.")]
+
+    assert summary(replace(analysis.screen(spoilt(1)), _notes=notes)).splitlines()[2:] == [
+        "Notes:",
+        *(f"- {name} has zeros." for name in "pqr"),
+        "- Something else.",
+        "There are 3 more such notes, on s, t and u.",
+    ]
+    assert "None of" not in summary(replace(analysis.screen(normal()), _notes=notes))
 
 
 def test_an_all_clear_comes_with_what_was_not_tested():
@@ -82,9 +113,9 @@ def test_a_shift_leads_and_is_no_all_clear():
 def test_a_large_group_is_named_though_lone_rows_outrank_it():
     table = spoilt()
     table.iloc[-40:] = table.iloc[-40:] / 3 + 48
-    findings = answer_of(analysis.screen(table), most=2).findings
+    findings = answer_of(analysis.screen(table), most=2).tiers[0].named
 
-    assert [found.reason[:13] for found in findings if found.name == "rows 260–299"] == ["These 40 rows"]
+    assert [found.text[:13] for name, found in findings if name == "rows 260–299"] == ["These 40 rows"]
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,16 @@ from analysis.notebook.page import Markup, fill
 
 def show_answer(answer: Answer, impact: Markup) -> None:
     """Write the `answer`, with a sentence on its `impact`."""
-    points = [
-        *(fill("{shift}", shift=shift) for shift in answer.shifts),
-        *(
-            fill("**{name}**: {reason}", name=finding.name, reason=finding.reason)
-            for finding in answer.findings
-        ),
-    ]
-    paragraphs = [
-        fill("**{headline}**", headline=answer.headline),
-        bullets(points),
-        joined([fill("{remainder}", remainder=" ".join(answer.remainder)), impact]),
+    paragraphs = [fill("**{headline}**", headline=answer.headline)]
+    for place, tier in enumerate(answer.tiers):
+        points = (
+            fill("**{name}**: {text}" if name else "{text}", name=name, text=each.text)
+            for name, each in tier.named
+        )
+        title = f"{tier.title}:" if place else ""
+        paragraphs += [fill("{title}", title=title), bullets(points), fill("{rest}", rest=tier.rest)]
+    paragraphs += [
+        joined([fill("{settled}", settled=answer.settled), impact]),
         fill("{caveats}", caveats=" ".join(answer.caveats)),
     ]
     page.answer("{text}", text=joined(paragraphs, "\n\n"))

@@ -3,9 +3,9 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from analysis.chapters.findings.answer import cluster_reason
 from analysis.chapters.findings.sections.markup import bullets
 from analysis.notebook.page import Markup, fill, say
 from analysis.phrases import row_ranges
@@ -41,10 +41,8 @@ def common_label(categories: pd.DataFrame, members: pd.Index) -> Label | None:
 
 
 def _line(screening: Screening, cluster: Cluster, categories: pd.DataFrame) -> Markup:
-    members, reason = (
-        screening.rows.index[screening.rows["cluster"] == cluster.number],
-        cluster_reason(cluster),
-    )
+    positions = np.flatnonzero(screening.rows["cluster"] == cluster.number)
+    members, reason = screening.rows.index[positions], screening.findings_of(positions)[0].text
     if label := common_label(categories, members):
         bearers = "all" if label.bearers == cluster.size else f"{label.bearers:,}"
         reason += f" In {bearers} of them {label.column} is {label.value}, which is rare in the other rows."

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.chapters.findings import ranking
-from analysis.chapters.findings.answer import finding_of
 from analysis.chapters.findings.lookup import MOST_DETAILED_ROWS, lookup
 from analysis.chapters.findings.panels import analyte_of
 from analysis.chapters.findings.sections.markup import bullets, joined
@@ -68,7 +67,7 @@ def _show_repeats(screening: Screening, flagged: Positions, printed: Positions) 
         fill(
             "**{rows}**: {reason}",
             rows=row_ranges(screening.rows.index[members], _MOST_RANGES),
-            reason=finding_of(screening, members).reason,
+            reason=screening.findings_of(members)[0].text,
         )
         for members in (lone[numbers == n] for n in np.intersect1d(numbers[is_printed], numbers[~is_printed]))
     ]
