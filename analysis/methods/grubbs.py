@@ -21,12 +21,14 @@ def ordinary(values: Floats, least_variance: float = 0) -> Mask:
     return np.asarray(np.argsort(order) >= last)
 
 
-def by_the_others(values: Floats, is_known: Mask, least_variance: float = 0) -> tuple[Floats, Floats, Floats]:
-    """Predict each value by the `is_known` ones other than itself. Exact for normal values.
+def by_the_others(
+    values: Floats, known: Floats, is_known: Mask, least_variance: float = 0
+) -> tuple[Floats, Floats, Floats]:
+    """Predict each value by the `known` ones, less itself where it `is_known`. Exact for normal values.
 
     Returns the centre, the spread and the degrees of freedom of each one's Student law.
     """
-    is_other = np.flatnonzero(is_known) != np.arange(len(values))[:, None]
-    known, others = np.broadcast_to(values[is_known], is_other.shape), is_other.sum(axis=1)
-    variances = known.var(axis=1, ddof=1, where=is_other) + least_variance
-    return known.mean(axis=1, where=is_other), np.sqrt(variances * (1 + 1 / others)), others - 1.0
+    n, mean, misses = len(known), known.mean(), np.where(is_known, values - known.mean(), 0)
+    others = n - is_known.astype(np.float32)
+    variances = np.maximum(n * known.var() - misses**2 * n / others, 0) / (others - 1) + least_variance
+    return mean - misses / others, np.sqrt(variances * (1 + 1 / others)), others - 1

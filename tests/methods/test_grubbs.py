@@ -5,7 +5,7 @@ from analysis.methods.grubbs import by_the_others, ordinary
 
 
 def deletion_p_values(values, is_known):
-    centres, spreads, freedom = by_the_others(values, is_known)
+    centres, spreads, freedom = by_the_others(values, values[is_known], is_known)
     return 2 * stats.t.sf(np.abs(values - centres) / spreads, freedom)
 
 

@@ -16,9 +16,6 @@ from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.scales import candidates
 
-# Beside the other tests it runs from this many columns, unless there are this many rows for each.
-_FEWEST_COLUMNS, _ROWS_A_COLUMN = 20, 5
-_FEWEST_WITHOUT_JOINT = 8
 _SKEWED = 0.1  # the typical column's skew by its deciles; about that of a lognormal law with an SD of 15%
 _LEVEL_ROUNDS = 2  # The first finds the rows that should not have helped to set their level's mean:
 _ODD_IN_LEVEL = 2  # those whose errors are this many times their fellows'.
@@ -34,13 +31,6 @@ class Components:
     within: Hashable | None
     tests: pd.DataFrame  # as `LowRank.rows`
     expectation: Expectation
-
-
-def needs_components(data: Measurements, has_joint: bool) -> bool:
-    columns = len(data.continuous)
-    if not has_joint:
-        return columns >= _FEWEST_WITHOUT_JOINT
-    return columns >= _FEWEST_COLUMNS and len(data.sample.fitted) < _ROWS_A_COLUMN * columns
 
 
 def _pooled_scale(plain: list[Column], each_its_own: list[Column]) -> list[Column]:

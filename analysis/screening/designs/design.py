@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.screening.designs.components import Components, fit_components, needs_components
+from analysis.screening.designs.components import Components, fit_components
 from analysis.screening.designs.equations.equation import Equation
 from analysis.screening.designs.equations.search import find_equations
 from analysis.screening.designs.populations.joint import Joint, fit_jointly
@@ -15,6 +15,8 @@ from analysis.screening.designs.time.design import TimeDesign, find_time_design
 from analysis.screening.table import scales
 from analysis.screening.table.measurements import Measurements
 from analysis.tables.columns.times import TimeAxis
+
+_SEVERAL_COLUMNS = 8  # from which a low-rank fit stands in for a robust distance that lacks rows
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,6 @@ def recognise(data: Measurements, axes: list[TimeAxis]) -> tuple[Measurements, D
         if own_time is not None:
             data = own_time.on_own_scales(data, plain)
         data, populations, joint = fit_jointly(data, own_time)
-    if data.is_wide or needs_components(data, has_joint=joint is not None):
+    if data.is_wide or (joint is None and len(data.continuous) >= _SEVERAL_COLUMNS):
         data, components = fit_components(data, plain)
     return data, Design(equations, next(iter(axes), None), time, replicates, populations, joint, components)

@@ -75,7 +75,8 @@ def learn_tails(data: Measurements, predictions: list[Prediction]) -> list[Tails
             )  # one error makes no tail
             fits[number] = Likelihoods.of(smoothed), np.sort(scores[is_seen])
     # Columns of one table tend to have like tails, which helps a short column most.
-    prior = np.mean([fit.by_freedom(_FREEDOM_PRIOR) for fit, _ in fits.values()] or [_FREEDOM_PRIOR], axis=0) + 1e-3
+    chances = [fit.by_freedom(_FREEDOM_PRIOR) for fit, _ in fits.values()]
+    prior = np.mean(chances or [_FREEDOM_PRIOR], axis=0) + 1e-3
     found = [Tails()] * len(predictions)
     for number, (fit, seen) in fits.items():
         found[number] = replace(fit.tails(prior, len(seen) / (len(seen) + _HALF_BELIEVED)), seen=seen)

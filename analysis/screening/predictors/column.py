@@ -59,7 +59,7 @@ def _by_the_others(data: Measurements, position: int, by_row: Floats) -> Predict
     rounding = column.typical_step**2 / (1 if is_tied else 12)
     is_known[is_known] = ordinary(points[is_known], rounding)
     centres, spreads, freedom = (
-        part[data.sample.original] for part in by_the_others(points, is_known, rounding)
+        part[data.sample.original] for part in by_the_others(points, points[is_known], is_known, rounding)
     )
     freedom = np.minimum(freedom, _MOST_FREEDOM)
     spreads[: data.rows][by_row / points[: data.rows] > _BORNE_OUT] = np.nan

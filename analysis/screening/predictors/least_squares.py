@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from analysis.methods.grubbs import by_the_others
 from analysis.methods.mahalanobis import blocks
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.missing import conditional, expectation_maximisation
@@ -14,6 +15,7 @@ from analysis.phrases import number
 from analysis.screening.designs.design import Design
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Prediction
 from analysis.screening.predictors.response import Response
+from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import FEWEST_ROWS
 
@@ -58,15 +60,13 @@ def _has_extremes(data: Measurements, position: int) -> bool:
 
 def by_column(data: Measurements, known: Positions) -> list[Prediction]:
     """Each value by the mean and SD of the `known` rows."""
-    predictions, is_known = [], _is_known(data, known)
+    predictions, is_known, rows = [], _is_known(data, known), np.arange(data.rows)
     for position in (j for j in range(len(data.columns)) if _has_extremes(data, j)):
-        scale = Transform().standardising(data.columns[position].measured)
-        points = scale(data.measured(position)).clip(-_FARTHEST, _FARTHEST)
-        if (n := len(seen := points[known][~np.isnan(points[known])])) >= FEWEST_ROWS:
-            deleted = _deleted(
-                points[: data.rows] - seen.mean(), np.array(1 / n), n * seen.var(), n - 1, is_known
-            )
-            predictions.append(_prediction(data, position, scale, deleted, OTHER_ROWS))
+        scale = Transform().standardising((column := data.columns[position]).measured)
+        points = scale(data.measured(position))
+        if len(seen := finite(points[known])) >= FEWEST_ROWS:
+            law = by_the_others(points[: data.rows], seen, is_known, (column.step / scale.spread / 2) ** 2)
+            predictions.append(Prediction(position, rows, *law, OTHER_ROWS, scale))
     return predictions
 
 
@@ -109,7 +109,7 @@ def by_row(
 
 
 class ResponseFit(NamedTuple):
-    """`swaying` are the rows that move the regression much, by their Cook's `distances`, the largest first."""
+    """`swaying` are the rows whose Cook's `distances` are large, the largest first."""
 
     prediction: Prediction
     swaying: Positions

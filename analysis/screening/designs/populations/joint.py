@@ -9,12 +9,12 @@ from analysis.methods.matrix import Floats, Positions
 from analysis.methods.transforms import centre_and_spread, quantiles
 from analysis.screening.designs.populations.cloud import Cloud, fit_cloud
 from analysis.screening.designs.populations.gaps import SMALLEST, looks_normal
-from analysis.screening.designs.populations.splits import Populations, find_populations, without_pockets
+from analysis.screening.designs.populations.splits import Populations, find_populations
 from analysis.screening.designs.time.design import TimeDesign
 from analysis.screening.table.categories import POPULATION, Category, effects
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.table.scales import candidates, given_the_rest
+from analysis.screening.table.scales import candidates
 
 _SMALL_SQUARE, _PRIOR_ROWS = 0.01, 3  # they keep a row at its centre, or a small level, from setting a scale
 _MOST_CATEGORIES = 10
@@ -99,10 +99,12 @@ def _within_categories(data: Measurements) -> tuple[Joint | None, Floats, Floats
     return Joint(columns, cloud, is_normal, *cloud.distances(points)), points, steps
 
 
-def _search(data: Measurements) -> tuple[Joint | None, Populations | None]:
+def _search(data: Measurements, measured: Measurements) -> tuple[Joint | None, Populations | None]:
     joint, points, steps = _within_categories(data)
-    codes = [category.codes for category in data.categories]
-    return joint, None if joint is None else find_populations(points, steps, data.sample, joint.cloud, codes)
+    if joint is None:
+        return None, None
+    margins = None if joint.is_normal else measured.points(joint.columns)
+    return joint, find_populations(data, points, steps, joint.cloud, margins)
 
 
 def _with_populations(data: Measurements, labels: Positions) -> Measurements:
@@ -113,19 +115,16 @@ def fit_jointly(
     data: Measurements, time: TimeDesign | None
 ) -> tuple[Measurements, Populations | None, Joint | None]:
     """Find the populations that no category explains, nor the course of `time`. They become a category."""
-    steady, fitted = data if time is None else time.taken_out_of(data), data.sample.fitted
-    joint, populations = _search(steady)
-    if populations is not None and data.parameters.transform:
-        # A second population passes for skew, so the scales are chosen again with it in mind.
-        again = given_the_rest(_with_populations(steady, (populations.labels == 1).astype(int)))
-        as_measured = [replace(column, transform=candidates(column)[0]) for column in steady.columns]
-        for columns in (again, as_measured):
-            if any(new.transform != old.transform for new, old in zip(columns, steady.columns, strict=True)):
-                cloud, found = _search(other := replace(steady, columns=columns))
-                if cloud is not None and found is not None and (columns is again or cloud.is_normal):
-                    steady, joint, populations = other, cloud, found
-    if populations is not None and joint is not None and not joint.is_normal:
-        populations = without_pockets(populations, data.transformed(fitted)[:, joint.columns], fitted)
+    steady = data if time is None else time.taken_out_of(data)
+    joint, populations = _search(steady, data)
+    if populations is not None and any(column.transform.power != 1 for column in steady.columns):
+        # A second population passes for skew. If the rest is normal as measured, that is the scale.
+        plain = replace(
+            steady, columns=[replace(each, transform=candidates(each)[0]) for each in steady.columns]
+        )
+        cloud, found = _search(plain, data)
+        if cloud is not None and found is not None and cloud.is_normal:
+            steady, joint, populations = plain, cloud, found
     data = steady if time is None else data
     if populations is None:
         return data, None, joint
