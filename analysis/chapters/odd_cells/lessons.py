@@ -3,17 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from analysis.chapters.odd_cells import page
-from analysis.chapters.odd_cells.rule import judge_cells, trial
 from analysis.methods.cutoffs import chi_square_cutoff
 from analysis.methods.mcd.estimate import mcd
-from analysis.notebook.page import say, show_figure
+from analysis.notebook.page import show_figure
 from analysis.parameters import DEFAULTS
 from analysis.phrases import percent
 from analysis.plots.ellipses import tolerance_ellipses, write_beside
 from analysis.plots.points import scatter
 from analysis.plots.style import FAINT, ROBUST, canvas
-from analysis.screening.screen import screen
 
 SLIPPED = 0  # the pupil whose arm span was mistyped
 
@@ -73,17 +70,3 @@ def show_hidden_slip(pupils: pd.DataFrame) -> None:
         "mistyped span, the diamond, is inside the left band and far outside the right one.",
         "Two scatter plots of arm span against height, with a wide level band and a narrow sloping one.",
     )
-
-
-def show_verdict_on_trial(soil: pd.DataFrame) -> None:
-    def judge(table: pd.DataFrame) -> dict[str, pd.Series]:
-        cells = judge_cells(table, DEFAULTS.coverage, DEFAULTS.row_level, DEFAULTS.seed)
-        return {"Cells, learnt tails": cells.marked, "The verdict": screen(table).rows["flagged"]}
-
-    counts = trial(soil, judge, seeds=range(2))
-    page.show_counts(counts, f"The same {counts['slips'].iloc[0]} slips in the study's table, judged twice.")
-
-
-def say_reason(pupils: pd.DataFrame) -> None:
-    reason = screen(pupils).rows.loc[SLIPPED, "reason"]
-    say("Of our pupil, the verdict says: *{reason}*", reason=reason or "nothing")

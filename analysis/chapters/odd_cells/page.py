@@ -122,7 +122,7 @@ def show_oddest(cells: Cells, source: Source) -> None:
     }
     show_table(
         pd.DataFrame(lines),
-        "The cells that come nearest to their column's limit, or pass it farthest: one for each row.",
+        "The rows that come nearest to a limit, or pass it farthest. Each is blamed on its largest residual.",
     )
 
 

@@ -94,10 +94,11 @@ class Cells:
         return self.reach > 1
 
     def oddest(self, most: int) -> pd.DataFrame:
-        """The oddest cell of the `most` oddest rows: `column`, `value`, `expected` and `residual`."""
+        """The largest residual of the `most` oddest rows: `column`, `value`, `expected` and `residual`."""
         rows = self.reach.nlargest(most).index
         residuals = self.residuals.loc[rows].to_numpy()
-        columns = np.abs(residuals / self.limits.to_numpy()).argmax(axis=1)
+        # Not the one that passes its limit: a slip in a long-tailed column often shows in a neighbour first.
+        columns = np.abs(residuals).argmax(axis=1)
         at = np.arange(len(rows)), columns
         values = self.table.loc[rows].to_numpy()
         others = values.copy()

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis import screen
 from analysis.chapters.odd_cells.rule import judge_cells, learn_tail, trial
+from tests.notebook_runner import read_chapter, run_cells
 
 CHAPTER = "08_odd_cells"
 
@@ -64,3 +66,20 @@ def test_the_chapter_on_an_awkward_table(run_chapter, saved, table, phrase):
     run = run_chapter(CHAPTER, data=saved(table))
     assert phrase in run.text
     assert not re.search(r"\bnan\b|soil|pupil", run.text)
+
+
+def test_the_rule_blames_the_verdicts_cell_though_that_column_has_the_longest_tail():
+    table = related(300)
+    table["b"] += np.random.default_rng(3).standard_t(2, size=300)
+    table.loc[7, "b"] += 60
+    cells = judge_cells(table, 0.75, 0.025, 0)
+    assert cells.limits.idxmax() == "b"
+    assert cells.oddest(300).loc[7, "column"] == screen(table).rows.loc[7, "top_variable"] == "b"
+
+
+@pytest.mark.parametrize(("parameters", "is_said"), [({"seed": 5}, True), ({"coverage": 1}, False)])
+def test_the_prose_on_the_soils_tails_is_said_only_when_it_is_true(parameters, is_said):
+    cells = read_chapter(CHAPTER).cells
+    last = next(n for n, cell in enumerate(cells) if "end in a cliff" in cell.source)
+    run = run_cells(cells[: last + 1], parameters)
+    assert ("end in a cliff" in run.text) == is_said == (not run.namespace["cells"].marked.any())
