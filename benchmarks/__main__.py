@@ -17,6 +17,7 @@ NAMES = (
     "report_speed",
     "verdict_speed",
     "real_tables",
+    "untouched_tables",
     "verdict",
     "grouped",
     "series",
@@ -29,7 +30,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")
     parser.add_argument("--quick", action="store_true", help="small shapes only")
     parser.add_argument("--labelled", type=Path, metavar="FOLDER", help="tables with known outliers")
-    parser.add_argument("--real", type=Path, metavar="FOLDER", help="real tables to plant slips in")
+    parser.add_argument("--real", type=Path, metavar="FOLDER", help="real tables, as CSV files")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in NAMES:

@@ -83,3 +83,39 @@ def shifted_cell(random: Generator, n: int, p: int) -> tuple[Floats, int]:
     table = np.sqrt(share) * random.normal(size=(n, 1)) + np.sqrt(1 - share) * random.normal(size=(n, p))
     table[0, column] += random.choice([-1, 1]) * random.uniform(2, 5)
     return table, column
+
+
+def one_far_value(random: Generator, n: int, p: int, far: float) -> Floats:
+    """Independent normal columns. The first cell is `far` SDs from its column's true mean."""
+    table = random.normal(size=(n, p))
+    table[0, 0] = random.choice([-far, far])
+    return table + random.choice([0, 50])
+
+
+def off_a_tight_line(random: Generator, n: int, far: float) -> Floats:
+    """A line whose errors are 1% to 10% of its SD. The first row is `far` of their SDs off it."""
+    along, errors = random.normal(size=n), one_far_value(random, n, 1, far)[:, 0]
+    return np.column_stack([along, along + random.choice([0.01, 0.03, 0.1]) * errors]) + random.choice(
+        [0, 50]
+    )
+
+
+def wide(random: Generator, n: int, p: int) -> Floats:
+    """Normal, with up to five factors that the columns share."""
+    factors = random.integers(6)
+    return random.normal(size=(n, factors)) @ random.normal(size=(factors, p)) + random.normal(size=(n, p))
+
+
+NOISES: dict[str, Callable[[Generator, Floats], Floats]] = {
+    "normal": lambda random, x: random.normal(size=len(x)),
+    "uneven": lambda random, x: np.exp(0.5 * x) * random.normal(size=len(x)),
+    "t, 4 df": lambda random, x: random.standard_t(4, len(x)),
+}
+
+
+def with_response(random: Generator, n: int, p: int, noise: str) -> Floats:
+    """The first column is linear in the others. Uneven noise grows with the second."""
+    others = _related(random, n, p - 1)
+    return np.column_stack(
+        [others @ random.normal(1, 1, p - 1) + NOISES[noise](random, others[:, 0]), others]
+    )
