@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from analysis.methods.mcd.estimate import Mcd, mcd
     from analysis.methods.regression.influence import influence
     from analysis.methods.regression.robust import robust_regression
+    from analysis.methods.small_samples.interlaboratory import interlaboratory
+    from analysis.methods.small_samples.outlier_tests import outlier_tests
     from analysis.methods.univariate.sensitivity import sensitivity_curve
     from analysis.reporting.call.report import report
     from analysis.screening.result import Screening
@@ -25,8 +27,10 @@ __all__ = [
     "Mcd",
     "Screening",
     "influence",
+    "interlaboratory",
     "lof",
     "mcd",
+    "outlier_tests",
     "read_table",
     "report",
     "robust_regression",
@@ -38,8 +42,10 @@ _HOMES = {
     "Mcd": "methods.mcd.estimate",
     "Screening": "screening.result",
     "influence": "methods.regression.influence",
+    "interlaboratory": "methods.small_samples.interlaboratory",
     "lof": "methods.lof.factor",
     "mcd": "methods.mcd.estimate",
+    "outlier_tests": "methods.small_samples.outlier_tests",
     "read_table": "tables.reader",
     "report": "reporting.call.report",
     "robust_regression": "methods.regression.robust",

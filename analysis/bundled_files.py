@@ -9,6 +9,7 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 NOTEBOOKS = _ROOT / "notebooks"
 SOIL = _ROOT / "data" / "soil.csv"
 BOSTON = _ROOT / "data" / "boston.csv"
+COOP = _ROOT / "data" / "coop.csv"
 
 SOIL_COLUMNS = ["SiO2_B", "TiO2_B", "Al2O3_B", "Fe2O3_B", "MnO_B", "MgO_B"]
 SOIL_ID = "ID"

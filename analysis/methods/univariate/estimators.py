@@ -74,9 +74,15 @@ def huber_scale(values: Table, huber_k: float = DEFAULTS.huber_k) -> float:
 
     At the default `huber_k` it breaks down when about a quarter of the values are far out on one side.
     """
-    _, centred = centred_and_sorted(_two_or_more(values, "Huber's scale"))
-    sample, start = SortedSamples.single(centred), np.array([mad(centred)])
-    return float(huber_scales(sample, start, checked("huber_k", huber_k))[0])
+    return proposal_2(_two_or_more(values, "Huber's scale"), checked("huber_k", huber_k))[1]
+
+
+def proposal_2(column: Floats, huber_k: float) -> tuple[float, float]:
+    """Return Huber's joint location and scale. With `huber_k` at 1.5 it is Algorithm A of ISO 13528."""
+    centre, centred = centred_and_sorted(column)
+    sample = SortedSamples.single(centred)
+    scale = huber_scales(sample, np.array([mad(centred)]), huber_k)
+    return centre + float(huber_locations(sample, scale, huber_k)[0]), float(scale[0])
 
 
 ESTIMATORS: dict[str, Callable[..., float]] = {

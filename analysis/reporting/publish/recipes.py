@@ -80,7 +80,7 @@ class Recipes:
         self.file_hashes["reviewed"] = _unordered(decisions.entries)
         program = _hash(
             _contents(PACKAGE.rglob("*.py")),
-            _contents([bundled_files.SOIL, bundled_files.BOSTON]),
+            _contents([bundled_files.SOIL, bundled_files.BOSTON, bundled_files.COOP]),
             package_versions(),
             _installed(),
         )

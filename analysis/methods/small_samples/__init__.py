@@ -1,0 +1,1 @@
+"""The named tests of a laboratory: on a few replicates, and on a trial among laboratories."""
