@@ -4,6 +4,12 @@ import math
 from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Integral
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROW = "row"  # the name of an index that holds a spreadsheet's row numbers
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -45,13 +51,23 @@ def label_text(label: object) -> str:
     return str(label).removesuffix(" 00:00:00")
 
 
-def row_name(label: object, row_id: str = "") -> str:
+def noun_of(labels: "pd.Index") -> str:
+    """Only a spreadsheet's numbers are called rows, or a user would mend the wrong one."""
+    return ROW if labels.name == ROW else "index"
+
+
+def place_of(labels: "pd.Index", position: int) -> str:
+    """in row 42, or at index 40"""
+    return f"{'in row' if labels.name == ROW else 'at index'} {label_text(labels[position])}"
+
+
+def row_name(label: object, row_id: str = "", noun: str = ROW) -> str:
     """S-17 (row 19), or row 19 without an id. A label that is no number is a name already."""
-    name = f"row {label}" if isinstance(label, Integral) else label_text(label)
+    name = f"{noun} {label}" if isinstance(label, Integral) else label_text(label)
     return f"{row_id} ({name})" if row_id and row_id != name else name
 
 
-def row_ranges(rows: Iterable[int], most: int = 8) -> str:
+def row_ranges(rows: Iterable[int], most: int = 8, noun: str = ROW) -> str:
     """rows 2–11, 15 and 20; past `most` runs, the other rows are counted."""
     numbers = sorted(rows)
     runs: list[list[int]] = []
@@ -65,7 +81,7 @@ def row_ranges(rows: Iterable[int], most: int = 8) -> str:
     words = [str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs]
     if rest := len(numbers) - sum(map(len, runs)):
         words.append(f"{rest:,} more")
-    return f"{'row' if len(numbers) == 1 else 'rows'} {listing(words, most)}"
+    return f"{'rows' if noun == ROW and len(numbers) != 1 else noun} {listing(words, most)}"
 
 
 def as_typed(value: float) -> str:

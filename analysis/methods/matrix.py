@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.errors import InputError
+from analysis.phrases import place_of
 
 # These names are for the reader: NumPy's stubs lose track of dtypes too often to hold them to one.
 Floats: TypeAlias = NDArray[Any]
@@ -52,7 +53,7 @@ def as_matrix(table: Table, method: str) -> Matrix:
         row, column = np.argwhere(~np.isfinite(values))[0]
         state = "missing" if np.isnan(values[row, column]) else "infinite"
         raise InputError(
-            f"{method} needs finite numbers, but column '{frame.columns[column]}' is {state} in row "
-            f"{frame.index[row]}. Leave such rows out, or use analysis.screen, which handles them."
+            f"{method} needs finite numbers, but column '{frame.columns[column]}' is {state} "
+            f"{place_of(frame.index, row)}. Leave such rows out, or use analysis.screen, which handles them."
         )
     return Matrix(values, frame.index, frame.columns)

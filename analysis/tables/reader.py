@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from analysis.errors import InputError, find_name
 from analysis.limits import check_file
-from analysis.phrases import count, listing
+from analysis.phrases import ROW, count, listing
 from analysis.tables.columns.roles import assign_roles
 from analysis.tables.layout.body import Body, body_of_columns, body_of_grid
 from analysis.tables.layout.frame import NoSamplesError
@@ -55,7 +55,7 @@ class Reading:
 
     def by_row_number(self) -> pd.DataFrame:
         """The table with its row numbers as labels."""
-        relabelled = self.table.set_axis(pd.Index(self.row_numbers, name="row"))
+        relabelled = self.table.set_axis(pd.Index(self.row_numbers, name=ROW))
         return with_typed_cells(relabelled, typed_cells(self.table))
 
 
@@ -73,7 +73,7 @@ def read_table(
     It may be text (compressed or not), a workbook, Parquet, or a file of SPSS, Stata or SAS. Titles, units,
     totals and footnotes are left out. In a column of numbers, a typo or a word such as n/a is NaN, <0.05 is
     half that limit, and 480 J is 480. Other columns, and ids such as 007, stay as they were typed.
-    `read_file` also says what was done.
+    The index counts the samples from 0. `read_file` also says what was done, and has the spreadsheet's rows.
 
     `sheet` names a sheet of a workbook; by default it is the first that holds measurements. `decimal` is
     "." or ",", and is needed only where nothing in the file shows what 1,234 means. `missing` lists words or

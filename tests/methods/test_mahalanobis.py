@@ -73,7 +73,7 @@ def test_classical_refusals():
     with pytest.raises(InputError, match="column 'a' are too large"):
         classical(table * 1e200)
     table.loc[9] = 1e12
-    with pytest.raises(InputError, match="Row 9 is so far out"):
+    with pytest.raises(InputError, match="at index 9 is so far out"):
         classical(table)
 
 

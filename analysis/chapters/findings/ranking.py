@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.matrix import Mask, Positions
-from analysis.phrases import listing, row_name, row_ranges
+from analysis.phrases import listing, noun_of, row_name, row_ranges
 from analysis.screening.findings import finding
 from analysis.screening.result import Screening
 
@@ -51,7 +51,8 @@ def ids_at(screening: Screening, positions: Positions) -> list[str]:
 
 
 def row_names(screening: Screening, positions: Positions) -> list[str]:
-    return list(map(row_name, screening.rows.index[positions], ids_at(screening, positions)))
+    labels, ids = screening.rows.index[positions], ids_at(screening, positions)
+    return [row_name(label, row_id, noun_of(labels)) for label, row_id in zip(labels, ids, strict=True)]
 
 
 def name_rows(screening: Screening, positions: Positions) -> str:
@@ -59,7 +60,7 @@ def name_rows(screening: Screening, positions: Positions) -> str:
     labels = screening.rows.index[positions]
     is_numbered = screening.ids is None and labels.dtype.kind in "iu"
     if is_numbered and (np.diff(np.sort(labels)) > 1).sum() < _MOST_RANGES:
-        return row_ranges(labels)
+        return row_ranges(labels, noun=noun_of(labels))
     if len(positions) <= _EXAMPLES:
         return listing(row_names(screening, positions))
     return listing(

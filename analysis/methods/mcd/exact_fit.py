@@ -7,7 +7,7 @@ from scipy.linalg.lapack import dpotrf
 
 from analysis.errors import ExactFitError, InputError
 from analysis.methods.matrix import Floats, Mask, Matrix
-from analysis.phrases import count, listing
+from analysis.phrases import count, listing, place_of
 
 # A column is determined by others when they leave less than this share of its standard deviation.
 _TOLERANCE = 1e-6
@@ -37,9 +37,9 @@ def singular_error(matrix: Matrix, rows: Mask, target: int) -> InputError:
     typical = float(np.median(deviations[deviations > 0])) if deviations.any() else 0.0
 
     if np.median(misfit[rows] - rounding[rows]) > 1000 * _TOLERANCE * typical:
-        farthest = matrix.rows[rows][deviations.argmax()]
+        farthest = place_of(matrix.rows[rows], int(deviations.argmax()))
         return InputError(
-            f"Row {farthest} is so far out in column '{matrix.columns[target]}' and others that the "
+            f"The sample {farthest} is so far out in column '{matrix.columns[target]}' and others that the "
             "covariance is singular to working precision. Use a robust fit that can leave such rows out."
         )
     slack = 10 * max(np.max(misfit[rows] - rounding[rows]), _TOLERANCE * typical)

@@ -10,7 +10,7 @@ from analysis.errors import InputError, find_name
 from analysis.methods.matrix import Floats, Mask, Matrix, Positions, as_matrix
 from analysis.methods.regression.least_squares import ROUNDING, independent_columns
 from analysis.methods.units import FARTHEST, rough_units
-from analysis.phrases import count, number
+from analysis.phrases import count, number, place_of
 
 INTERCEPT = "intercept"
 NUMERIC = "fiub"  # the kinds of dtype that are numbers
@@ -70,7 +70,7 @@ def require_logarithm(response: pd.Series | None) -> None:
     if len(refused):
         raise InputError(
             f"log_response needs a response above 0, but '{response.name}' is 0 or less in "
-            f"{count(len(refused), 'row')}, first in row {refused.index[0]} ({number(refused.iloc[0])}). "
+            f"{count(len(refused), 'row')}, first {place_of(refused.index, 0)} ({number(refused.iloc[0])}). "
             "Correct those cells, or leave log_response off."
         )
 

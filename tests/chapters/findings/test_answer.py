@@ -16,6 +16,7 @@ from scipy.stats import norm
 import analysis
 from analysis.chapters.findings.answer import answer_of, summary
 from analysis.screening.findings.finding import Finding
+from analysis.tables.reader import read_file
 
 
 def normal(rows=300, columns="abc"):
@@ -35,7 +36,7 @@ def test_the_leading_rows_come_in_rank_with_their_whole_reasons():
 
     assert summary(verdict).splitlines() == [
         "6 of 300 rows stand out.",
-        *(f"- row {row}: {reason}" for row, reason in ranked.head(3).items()),
+        *(f"- index {row}: {reason}" for row, reason in ranked.head(3).items()),
         "3 more rows are flagged.",
     ]
     assert all(reason in verdict.summary() and escape(reason) in verdict._repr_html_() for reason in ranked)
@@ -48,7 +49,7 @@ def test_rows_that_were_checked_leave_the_headline():
     decisions[0] = "ok"
     assert summary(verdict, decisions).splitlines() == [
         "1 of 300 rows stands out.",
-        f"- row 10: {verdict.rows['reason'][10]}",
+        f"- index 10: {verdict.rows['reason'][10]}",
         "1 row is settled: 1 marked ok.",
     ]
     decisions[10] = "error"
@@ -67,7 +68,7 @@ def test_a_row_worth_a_look_is_no_all_clear():
     reason = verdict.rows["reason"][59]
 
     assert verdict.summary().startswith("No row is flagged, but ")
-    assert f"- row 59: {reason}" in verdict.summary() and escape(reason) in verdict._repr_html_()
+    assert f"- index 59: {reason}" in verdict.summary() and escape(reason) in verdict._repr_html_()
 
 
 def test_every_kind_of_note_is_said_after_the_rows():
@@ -115,14 +116,14 @@ def test_a_large_group_is_named_though_lone_rows_outrank_it():
     table.iloc[-40:] = table.iloc[-40:] / 3 + 48
     findings = answer_of(analysis.screen(table), most=2).tiers[0].named
 
-    assert [found.text[:13] for name, found in findings if name == "rows 260–299"] == ["These 40 rows"]
+    assert [found.text[:13] for name, found in findings if name == "index 260–299"] == ["These 40 rows"]
 
 
 @pytest.mark.parametrize(
     ("index", "name"),
     [
         (pd.Index([f"<b>${number}$" for number in range(300)]), "<b>$0$"),
-        (pd.Index([7] * 300), "row 7"),
+        (pd.Index([7] * 300), "index 7"),
         (pd.date_range("2024-01-01", periods=300), "2024-01-01"),
         (pd.MultiIndex.from_product([["x", "y"], range(150)]), "x, 0"),
     ],
@@ -132,7 +133,7 @@ def test_rows_go_by_the_labels_of_any_index(index, name):
 
     assert f"\n- {name}: a is " in verdict.summary()
     assert f"<b>{escape(name)}</b>: a is " in DisplayFormatter().format(verdict)[0]["text/html"]
-    assert name.removeprefix("row ") in [text.get_text() for text in verdict.plot().axes[0].texts]
+    assert name.removeprefix("index ") in [text.get_text() for text in verdict.plot().axes[0].texts]
 
 
 @pytest.mark.parametrize("table", [spoilt(), normal(), normal(2), normal(columns="a"), spoilt().to_numpy()])
@@ -157,3 +158,12 @@ def test_the_words_need_neither_matplotlib_nor_ipython():
 def test_the_result_types_are_public():
     assert isinstance(analysis.screen(normal()), analysis.Screening)
     assert isinstance(analysis.mcd(normal()), analysis.Mcd)
+
+
+def test_only_the_spreadsheets_number_is_called_a_row(tmp_path):
+    lead = np.random.default_rng(0).normal(50, 2, 60).round(1)
+    lead[40] = 500
+    (file := tmp_path / "lab.csv").write_text("lead\n" + "\n".join(map(str, lead)))
+    assert file.read_text().splitlines()[42 - 1] == "500.0"
+    assert "- index 40: lead is 500" in analysis.screen(analysis.read_table(file)).summary()
+    assert "- row 42: lead is 500" in analysis.screen(read_file(file).by_row_number()).summary()

@@ -166,5 +166,5 @@ def test_refuses_a_k_that_the_table_cannot_hold(options, message):
 @pytest.mark.parametrize(("cell", "state"), [(np.inf, "infinite"), (np.nan, "missing")])
 def test_refuses_a_cell_by_name(soil, cell, state):
     soil.loc[12, "MnO_B"] = cell
-    with pytest.raises(InputError, match=f"'MnO_B' is {state} in row 12"):
+    with pytest.raises(InputError, match=f"'MnO_B' is {state} at index 12"):
         lof(soil)

@@ -138,8 +138,8 @@ def test_barely_enough_rows_still_give_a_covariance(p, coverage):
     ("table", "options", "message"),
     [
         (normal(8, 12), {}, "more rows: at least 14 for 12 columns, and the table has 8"),
-        (pd.DataFrame({"lead": [1, 2, np.inf, 4, 5]}), {}, "'lead' is infinite in row 2"),
-        (pd.DataFrame({"lead": [1, 2, np.nan, 4, 5]}), {}, "'lead' is missing in row 2"),
+        (pd.DataFrame({"lead": [1, 2, np.inf, 4, 5]}), {}, "'lead' is infinite at index 2"),
+        (pd.DataFrame({"lead": [1, 2, np.nan, 4, 5]}), {}, "'lead' is missing at index 2"),
         (normal(30, 2) * [1, 1e200], {}, "column '1' are too large or too small"),
         (normal(30, 2) * [1e-200, 1], {}, "column '0' are too large or too small"),
         (normal(30, 2), {"coverage": 0.4}, "coverage must be a number from 0.5 to 1"),

@@ -156,11 +156,11 @@ def test_a_predictor_called_intercept_keeps_its_own_column():
     ("table", "options", "message"),
     [
         (LINE.assign(site="a"), {}, "column 'site' holds"),
-        (LINE.replace({30: np.nan}), {}, "'y' is missing in row 7"),
+        (LINE.replace({30: np.nan}), {}, "'y' is missing at index 7"),
         (LINE.rename(columns={"y": "yy"}), {}, "Did you mean 'yy'"),
         (LINE, {"predictors": ["x", "y"]}, "cannot also be a predictor"),
         (LINE[["x", "x", "y"]], {}, "More than one column is named 'x'"),
-        (LINE - 1, {"log_response": True}, "first in row 0"),
+        (LINE - 1, {"log_response": True}, "first at index 0"),
     ],
 )
 def test_refusals_name_the_cause(table, options, message):

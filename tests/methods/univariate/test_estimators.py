@@ -100,7 +100,7 @@ def test_skewness(soil):
         ([], "mean", {}, "empty"),
         (["a"], "mean", {}, "needs numbers"),
         (np.eye(2), "median", {}, "one column"),
-        (np.array([1, np.nan]), "mad", {}, "missing in row 1"),
+        (np.array([1, np.nan]), "mad", {}, "missing at index 1"),
     ],
 )
 def test_refusals_name_the_cause(values, name, options, message):

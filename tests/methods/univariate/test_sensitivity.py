@@ -73,5 +73,5 @@ def test_refusals_name_the_cause():
         sensitivity_curve([1, 2], [0], "medain")
     with pytest.raises(InputError, match="points must be finite"):
         sensitivity_curve([1, 2], [np.inf], "mean")
-    with pytest.raises(InputError, match="missing in row 1"):
+    with pytest.raises(InputError, match="missing at index 1"):
         sensitivity_curve([1, np.nan], [0], "mean")
