@@ -97,6 +97,8 @@ def _make(
         rows, columns, cells = len(source.everything), len(source.roles.measurements), source.everything.size
         if _drop_slow_workbook(settings, recipes, cells):
             progress.say(f"{WORKBOOK} is left out, as the table is large. --format ...,xlsx asks for it")
+        unsuited = settings.unsuited(source)
+        recipes.leave_out(unsuited)
         del source
         memory.check_table(rows, columns)
 
@@ -109,7 +111,7 @@ def _make(
         if settings.page_formats:
             from analysis.reporting.pages import Pages
 
-            pages = Pages(settings, recipes, folder, outdated, kernels, progress)
+            pages = Pages(settings.without(unsuited), recipes, folder, outdated, kernels, progress)
             stack.enter_context(pages.being_made(memory.kernels_that_fit(rows * columns)))
         if has_verdict:
             from analysis.reporting.verdict_files import write_verdict_files
@@ -123,7 +125,7 @@ def _make(
             recipes.mark_incomplete(chapter)
         with progress.step(f"writing to {folder.path}"):
             _publish(settings, recipes, folder, outdated & recipes.wanted.keys())
-        save_answer(folder.path, answer)
+        save_answer(folder.path, answer and answer._replace(unsuited=unsuited))
         return answer, failures
 
 
@@ -139,6 +141,7 @@ def _update(settings: Settings, out: Path, memory: Memory) -> dict[str, str]:
         recipes.wanted.pop(WORKBOOK, None)
     if answer := last_answer(out, recipes.verdict):
         _drop_slow_workbook(settings, recipes, answer.cells)
+        recipes.leave_out(answer.unsuited if settings.is_whole else [])
     lacks_answer = settings.has_verdict and not answer
     is_outdated = bool(folder.outdated(recipes) or folder.leftovers(recipes) or lacks_answer)
     failures: dict[str, str] = {}

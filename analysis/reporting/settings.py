@@ -1,10 +1,10 @@
 """What one run is asked to do, and the config file that asks for it again."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tomli_w
 
@@ -19,6 +19,9 @@ from analysis.reporting.run.notebooks import (
     find_chapter,
     read_appendices,
 )
+
+if TYPE_CHECKING:
+    from analysis.notebook.source import Source
 
 PAGE_FORMATS = ("html", "pdf")
 FORMATS = (*PAGE_FORMATS, "csv", "xlsx")
@@ -44,6 +47,17 @@ class Settings:
     @property
     def is_whole(self) -> bool:
         return self.chapters == self.available
+
+    def unsuited(self, source: "Source") -> list[str]:
+        """The chapters with nothing to say on this table. One that is asked for by name runs, to say why."""
+        optional = self.chapters if self.is_whole and self.page_formats else []
+        return [chapter.name for chapter in optional if not chapter.suits(source)]
+
+    def without(self, names: list[str]) -> "Settings":
+        available = [chapter for chapter in self.available if chapter.name not in names]
+        return replace(
+            self, available=available, chapters=[each for each in self.chapters if each in available]
+        )
 
     @cached_property
     def appendices(self) -> dict[str, str]:

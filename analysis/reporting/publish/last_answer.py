@@ -1,6 +1,7 @@
 """The last run's answer, so that a run with nothing to do can give it without reading the table."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ class LastAnswer(NamedTuple):
     recipe: str
     text: str
     cells: int  # of the table, on which it depends whether marked.xlsx is quick to write
+    unsuited: Sequence[str] = ()  # the chapters that a whole report on the table leaves out
 
 
 def save_answer(out: Path, answer: LastAnswer | None) -> None:

@@ -123,6 +123,11 @@ class Recipes:
         """Whether an output that was made by `recipe` says what these settings would."""
         return name in self.valid and self.valid[name].partition("+")[0] == recipe.partition("+")[0]
 
+    def leave_out(self, chapters: Iterable[str]) -> None:
+        for chapter in chapters:
+            for extension in ("ipynb", *REPORTS):
+                self.wanted.pop(chapter_file(chapter, extension), None)
+
     def mark_incomplete(self, chapter: str) -> None:
         """The pages that lack a failed chapter stay true, but match no recipe, so the next run retries."""
         del self.wanted[chapter_file(chapter, "ipynb")]

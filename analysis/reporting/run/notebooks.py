@@ -5,12 +5,16 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
 from analysis import bundled_files
 from analysis.errors import find_name
 from analysis.parameters import DEFAULTS, PARAMETERS
 from analysis.reporting.progress import RunError
+
+if TYPE_CHECKING:
+    from analysis.notebook.source import Source
 
 FINDINGS = "00_findings"
 _STUDY_SOURCES_HEADING = "\n## The study"
@@ -69,6 +73,11 @@ class Chapter:
         values = self.presets | parameters
         needed = json.loads(self.text).get("metadata", {}).get("needs")
         return needed if needed and values.get(needed) is None else None
+
+    def suits(self, source: "Source") -> bool:
+        """Ask the function that the notebook's metadata names under `suits`, if any, about a user's table."""
+        function = json.loads(self.text).get("metadata", {}).get("suits")
+        return source.is_study or function is None or bool(resolve_name(function)(source))
 
     def overrides(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """Return those of `parameters` that this chapter takes, and that would change it."""
