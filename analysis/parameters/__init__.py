@@ -82,6 +82,12 @@ class Parameters:
     response: str | None = _field(
         None, domains.COLUMN, "the column to regress on the others", "--response COLUMN", "roles"
     )
+    predictors: list[str] | None = _field(
+        None,
+        domains.words("column names"),
+        "the terms of the response's model; without it, the other measurements and the categories",
+        "--predictors A,B",
+    )
     log_response: bool = _field(False, domains.SWITCH, "take the response on a log scale", "--log-response")
     group: str | list[str] | None = _field(
         None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from analysis.screening.designs.time.calendar import phases, time_axes
 from analysis.screening.findings.long.verdict import screen_long
 from analysis.screening.findings.verdict import verdict_of
 from analysis.screening.judge.cells import judge_cells
+from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
 from analysis.screening.rows.batch import batch
 from analysis.screening.rows.distance import distance
@@ -44,6 +46,7 @@ def screen(
     id_column: Hashable | None = None,
     group: Hashable | list[Hashable] | None = None,
     response: Hashable | None = None,
+    predictors: Iterable[Hashable] | None = None,
     log_response: bool = DEFAULTS.log_response,
     time: Hashable | None = None,
     reference: Table | None = None,
@@ -55,9 +58,9 @@ def screen(
     `level` is the share of false alarms to expect among the flagged rows; a clean normal table gets any flag
     at all with at most about that chance. Ids, dates and text are not judged, and `columns` overrides that
     guess. Cells may be missing. `group` names one column or several, within whose levels rows are judged,
-    `response` a column that depends on the others, and `time` the one that orders the rows. With `reference`,
-    a trusted table with the same columns, the fits learn from that alone. `errors` is a mask (n,) of rows
-    that are known to be wrong: they are judged, but nothing is learnt from them.
+    `response` a column that depends on `predictors` (by default the others), and `time` the one that orders
+    the rows. With `reference`, a trusted table with the same columns, the fits learn from that alone.
+    `errors` is a mask (n,) of rows that are known to be wrong: they are judged, but no fit learns from them.
 
     A slip that leaves its row plausible cannot be found, nor one in a column whose own tail reaches as far.
 
@@ -66,12 +69,21 @@ def screen(
     >>> screen(table).rows.query("flagged")[["kind", "top_variable"]].to_dict("index")
     {42: {'kind': 'isolated', 'top_variable': 1}}
     """
+    named: Any = (
+        predictors if predictors is None or isinstance(predictors, str) else list(map(str, predictors))
+    )
     parameters = Parameters(
-        level=level, seed=seed, coverage=coverage, transform=transform, log_response=log_response
+        level=level,
+        seed=seed,
+        coverage=coverage,
+        transform=transform,
+        predictors=named,
+        log_response=log_response,
     )
     frame = with_distinct_names(as_frame(table))
     check_shape(*frame.shape)
     roles = assign_roles(frame, columns, id_column, group, response, time)
+    named_predictors(frame, roles, parameters.predictors)
     if parameters.log_response:
         require_logarithm(None if roles.response is None else frame[roles.response])
     trusted = None if reference is None else with_distinct_names(as_frame(reference))

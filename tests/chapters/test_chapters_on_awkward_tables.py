@@ -28,7 +28,7 @@ def with_cell(value):
 CASES = {
     "one column": (
         normal(40, 1),
-        ["1 measurement", "the mean and the SD", "nothing to mix", "another measurement"],
+        ["1 measurement", "the mean and the SD", "nothing to mix", "another column"],
     ),
     "two rows": (normal(2, 3), ["2 rows", "at least 3 values", "at least 6", "at least 5 complete rows"]),
     "8 x 12": (

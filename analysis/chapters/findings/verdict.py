@@ -10,12 +10,22 @@ from analysis.methods.regression.design import require_logarithm
 from analysis.notebook.source import Source, read_once
 from analysis.review.entries import read_entries
 from analysis.review.matching import Review, match
+from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
 from analysis.tables.companion import read_companion
 from analysis.tables.marked import is_marked
 from analysis.tables.reader import Reading
 
-_SCREENING_PARAMETERS = ("level", "seed", "coverage", "transform", "log_response", "reference", "reviewed")
+_SCREENING_PARAMETERS = (
+    "level",
+    "seed",
+    "coverage",
+    "transform",
+    "predictors",
+    "log_response",
+    "reference",
+    "reviewed",
+)
 
 
 def read_reference(source: Source) -> Reading | None:
@@ -65,6 +75,7 @@ def check_parameters(source: Source) -> None:
         find_name(parameters.column, source.roles.measurements, "analysed column")
     if parameters.log_response and not (source.is_study and source.roles.response is None):
         check_log_response(source)  # without a response, the study's regression is the tutorial's own
+    named_predictors(source.everything, source.roles, parameters.predictors)
     reference_table(source)
 
 

@@ -86,7 +86,10 @@ def show_answer(case: Case) -> None:
         planted=name_rows(case, pd.Index(sorted(boston.PLANTED))) if case.source is None else "",
     )
     if case.source is not None and case.source.roles.group is not None:
-        say("This chapter takes the table as a whole, not by {group}.", group=case.source.roles.group)
+        say(
+            "The fences and the distance take the table as a whole, not by {group}.",
+            group=case.source.roles.group,
+        )
 
 
 @section

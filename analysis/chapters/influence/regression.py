@@ -45,7 +45,7 @@ def _show_summary(case: Case, model: Model) -> None:
         "quartiles at {r[1]}, {r[2]} and {r[3]}. The F statistic is {f} on {model_df} and {residual_df} "
         "degrees of freedom (p-value {p}).",
         response=model.outcome.name,
-        predictors=listing(model.predictors.columns),
+        predictors=listing(model.names),
         n=len(model.outcome),
         incomplete=count(incomplete, "row"),
         why=listing((f"{name} {why}" for name, why in model.left_out.items()), most=4),

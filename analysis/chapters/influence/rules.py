@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.chapters.findings.model import least_squares_model
 from analysis.chapters.influence import boston
 from analysis.errors import InputError
 from analysis.methods.cutoffs import beta_cutoff
@@ -37,6 +38,7 @@ class Case:
     response: Any
     fence: float
     level: float
+    log_response: bool = False
 
     def row_names(self, rows: pd.Index) -> RowNames:
         return RowNames(rows, None) if self.source is None else self.source.row_names(rows)
@@ -53,7 +55,9 @@ class Case:
                 "influential rows."
             )
         try:
-            return regression_model(self.table, self.response)
+            if self.source is None:
+                return regression_model(self.table, self.response)
+            return least_squares_model(self.source, self.log_response)
         except InputError as error:
             return str(error)
 
@@ -137,4 +141,4 @@ def own_case(source: Source, log_response: bool, fence: float, level: float) -> 
     if not log_response:
         return Case(source, source.table, source.joint, response, fence, level)
     table, joint = with_log(source.table, response), with_log(source.joint, response)
-    return Case(source, table, joint, log_name(response), fence, level)
+    return Case(source, table, joint, log_name(response), fence, level, log_response)

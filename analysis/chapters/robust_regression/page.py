@@ -1,14 +1,14 @@
 """What the chapter on robust regression says about the table in hand."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
+from analysis.chapters.findings.model import model_table
 from analysis.chapters.findings.verdict import check_log_response
 from analysis.chapters.influence import boston
 from analysis.errors import InputError
-from analysis.methods.regression.predictors import choose_predictors
 from analysis.methods.regression.result import BAD_LEVERAGE, GOOD_LEVERAGE, VERTICAL, RobustRegression
 from analysis.methods.regression.robust import robust_regression
 from analysis.notebook import coefficients
@@ -36,7 +36,7 @@ class Case:
     fit: RobustRegression
     diagnostics: pd.DataFrame
     level: float
-    left_out: dict[str, str]
+    left_out: dict[Hashable, str]
     ids: pd.Series | None
     is_tutorial: bool
 
@@ -58,6 +58,7 @@ def open_case(source: Source) -> Case:
     is_tutorial = source.is_study and roles.response is None
     if is_tutorial:
         table, response, log_response, ids = boston.tutorial_sample(), boston.RESPONSE, True, None
+        left_out: dict[Hashable, str] = {}
     elif roles.response is None:
         stop(
             "A regression needs a response: a column that the others are to predict. Name it with --response."
@@ -65,10 +66,9 @@ def open_case(source: Source) -> Case:
     else:
         if parameters.log_response:
             check_log_response(source)
-        categories = source.everything[[*roles.groups, *roles.categories]].astype("str")
-        table = source.table.where(np.isfinite).join(categories)
+        table, left_out = model_table(source)
         response, log_response, ids = roles.response, parameters.log_response, source.ids
-    predictors, left_out = choose_predictors(table, response)
+    predictors = [name for name in table if name != response]
     if not predictors:
         stop(f"A regression of {response} needs another column to predict it from.")
     try:

@@ -1,4 +1,4 @@
-"""A regression of one measurement on the others: which rows and predictors it can take, and its summary."""
+"""A regression of one measurement on other columns: the rows and terms that it can take, and its summary."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,10 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.methods.regression.least_squares import least_squares
 from analysis.phrases import count
+from analysis.tables.columns.roles import with_distinct_names
 
 INTERCEPT = "(Intercept)"
+CONFIDENCE = 0.95
 SPARE_ROWS = 3  # beyond one per predictor: for the intercept, the scatter, and the row that is deleted
 
 
@@ -20,6 +22,7 @@ class RegressionSummary:
     """What R's `summary(lm(...))` prints."""
 
     coefficients: pd.DataFrame  # a row per term; estimate, standard_error, t_value, p_value
+    intervals: pd.DataFrame  # each term's low and high confidence limit
     residual_quartiles: pd.Series  # minimum, lower quartile, median, upper quartile, maximum
     residual_sd: float
     residual_df: int
@@ -41,6 +44,7 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
     design = np.column_stack([np.ones(len(values)), (values - centre) / spread])
     to_own_units = np.diag([1.0, *(1 / spread)])
     to_own_units[0, 1:] = -centre / spread
+    names = pd.Index([INTERCEPT, *predictors.columns], name="term")
     with np.errstate(all="ignore"):  # a perfect fit has no scatter to divide by
         fit = OLS(outcome.to_numpy(dtype=float), design, hasconst=True).fit()
         terms = fit.t_test(to_own_units)
@@ -52,8 +56,9 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
                     "t_value": terms.tvalue,
                     "p_value": terms.pvalue,
                 },
-                index=pd.Index([INTERCEPT, *predictors.columns], name="term"),
+                index=names,
             ),
+            intervals=pd.DataFrame(terms.conf_int(1 - CONFIDENCE), names, ["low", "high"]),
             residual_quartiles=pd.Series(
                 np.quantile(fit.resid, [0, 0.25, 0.5, 0.75, 1]),
                 index=["minimum", "lower quartile", "median", "upper quartile", "maximum"],
@@ -70,11 +75,15 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
 
 @dataclass(frozen=True)
 class Model:
-    """A regression that can be fitted. `left_out` says why each other column is no predictor."""
+    """A regression that can be fitted. `left_out` says why each other column or term is no predictor.
+
+    `columns` are the complete rows as given. In `predictors`, a category has become its contrasts.
+    """
 
     outcome: pd.Series
     predictors: pd.DataFrame
     left_out: dict[Any, str]
+    columns: pd.DataFrame
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -84,9 +93,40 @@ class Model:
     def summary(self) -> RegressionSummary:
         return regression_summary(self.outcome, self.predictors)
 
+    @cached_property
+    def baselines(self) -> dict[Any, Any]:
+        """Each category's first level, with which its others are compared."""
+        return {name: _levels(column)[0] for name, column in self.columns.items() if _is_category(column)}
+
+    @property
+    def names(self) -> list[Any]:
+        """The columns that predict the response."""
+        return [name for name in self.columns if name != self.outcome.name and name not in self.left_out]
+
     def without(self, rows: pd.Index) -> "Model":
-        """Return the model less those of `rows` that it has. A predictor can then drop out."""
-        return regression_model(self.table[~self.table.index.isin(rows)], self.outcome.name)
+        """Return the model less those of `rows` that it has. A term can then drop out, but none comes in."""
+        rest = self.columns.loc[~self.columns.index.isin(rows), [*self.names, self.outcome.name]]
+        model = regression_model(rest, self.outcome.name)
+        for name, level in model.baselines.items():
+            if level != self.baselines[name]:
+                raise InputError(f"No row is left in which {name} is {self.baselines[name]}, the baseline.")
+        return model
+
+
+def _is_category(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.CategoricalDtype)
+
+
+def _levels(column: pd.Series) -> pd.Index:
+    return column.cat.remove_unused_categories().cat.categories
+
+
+def _terms(column: pd.Series) -> list[pd.Series]:
+    if not _is_category(column):
+        return [column]
+    if len(levels := _levels(column)) < 2:
+        return [pd.Series(0.0, column.index, name=column.name)]
+    return [(column == level).astype(float).rename(f"{column.name}[{level}]") for level in levels[1:]]
 
 
 def log_name(response: Any) -> str:
@@ -102,15 +142,21 @@ def with_log(table: pd.DataFrame, response: Any) -> pd.DataFrame:
     return logged.rename(columns={response: log_name(response)})
 
 
-def regression_model(table: pd.DataFrame, response: Any, log_response: bool = False) -> Model:
-    """Model `response` by the other columns, in the rows that have them all, or say why that cannot be."""
+def regression_model(
+    table: pd.DataFrame, response: Any, log_response: bool = False, left_out: dict[Any, str] | None = None
+) -> Model:
+    """Model `response` by the other columns, in the rows that have them all, or say why that cannot be.
+
+    Columns hold numbers or are categorical. `left_out` says why the table has no others.
+    """
     if log_response:
         table, response = with_log(table, response), log_name(response)
-    present = np.isfinite(table)
-    has_response = present.pop(response)
-    sparse = present.columns[2 * present[has_response].sum() < has_response.sum()]
-    complete = table[has_response & present.drop(columns=sparse).all(axis=1)]
-    outcome, candidates = complete[response], complete.drop(columns=[response, *sparse])
+    present = [column.notna() if _is_category(column) else np.isfinite(column) for _, column in table.items()]
+    complete = table if (is_complete := np.logical_and.reduce(present)).all() else table[is_complete]
+    terms = [term for name, column in complete.items() if name != response for term in _terms(column)]
+    if not terms:
+        raise InputError(f"A regression of {response} needs another column to predict it from.")
+    outcome, candidates = complete[response], with_distinct_names(pd.concat(terms, axis=1))
 
     kept = candidates.columns
     if len(complete):
@@ -121,11 +167,11 @@ def regression_model(table: pd.DataFrame, response: Any, log_response: bool = Fa
             f"{candidates.shape[1] + SPARE_ROWS:,} complete rows, and the table has {len(complete):,}."
         )
     if kept.empty:
-        raise InputError(f"A regression of {response} needs another measurement that varies.")
+        raise InputError(f"A regression of {response} needs another column that varies.")
     if outcome.min() == outcome.max():
         raise InputError(f"A regression has nothing to explain, because {response} is constant.")
-    left_out = dict.fromkeys(sparse, "is mostly empty") | {
+    redundant = {
         name: "is constant" if column.min() == column.max() else "follows from the other predictors"
         for name, column in candidates.drop(columns=kept).items()
     }
-    return Model(outcome, candidates[kept], left_out)
+    return Model(outcome, candidates[kept], (left_out or {}) | redundant, complete)

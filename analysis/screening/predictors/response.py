@@ -1,4 +1,4 @@
-"""The user's response, by a robust regression on whatever else the table holds."""
+"""The user's response, by a robust regression on its predictors."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.methods.matrix import Floats, Positions
-from analysis.methods.regression.predictors import choose_predictors, terms_of
+from analysis.methods.regression.predictors import terms_of
 from analysis.methods.regression.result import RobustRegression
 from analysis.methods.regression.robust import robust_regression
 from analysis.methods.tails import student_p_values
@@ -15,16 +15,12 @@ from analysis.methods.transforms import Transform
 from analysis.phrases import count, listing
 from analysis.screening.designs.components import Components
 from analysis.screening.predictors.prediction import Prediction, Predictor, Test, ready_made
-from analysis.screening.table import cleaning
-from analysis.screening.table.categories import UNKNOWN, Category
+from analysis.screening.predictors.response_model import ROWS_A_TERM, candidates
 from analysis.screening.table.measurements import MOST_COLUMNS, Measurements
 from analysis.screening.table.rounding import decimal_step
 from analysis.screening.thresholds import RANGE_COVERAGE
 
-_ROWS_A_TERM = 2  # With fewer, components stand in for the columns if there are any.
-_ROWS_A_LEVEL = 4  # In a smaller level, two bad rows would outvote the rest.
-_MOST_TERMS, _SPARE_ROWS = 200, 3
-_MOST_CELLS = 100_000_000  # of the design, which has a line for each level of a category
+_SPARE_ROWS = 3
 _CLEARLY_NARROWER = 0.85  # of the typical spread; two sound models of a small table differ by about this
 _OFF = 0.005  # a p-value; between this and the edge of the expected range, neither remark is made
 _BAD_LEVERAGE = "It has far-out predictors and lies off the regression, so it pulls hard on least squares."
@@ -46,31 +42,13 @@ class Response:
     predictor: Predictor
 
 
-def _labels(data: Measurements, category: Category) -> pd.Categorical:
-    """Each level under its first spelling."""
-    names = data.roles.groups if category.name == data.roles.group else [category.name]
-    labels = cleaning.labels(data.table, data.reference, names)
-    levels = labels.groupby(category.codes).first().drop(UNKNOWN, errors="ignore")
-    return pd.Categorical.from_codes(category.codes, pd.Index(levels.to_numpy()))
-
-
 def _model(data: Measurements, values: Floats, components: Components | None) -> pd.DataFrame:
-    """Return the response and the columns that predict it, or raise InputError if they are too few."""
-    response, free = data.roles.response, [j for j in data.as_in_table if data.is_free[j]]
-    model = pd.DataFrame(values[:, free], columns=[data.names[j] for j in free])
-    rows = int((data.is_teaching & model[response].notna()).sum())
-    if components is not None:
-        scores = pd.DataFrame(components.expectation.scores).rename(columns=lambda j: f"component {j + 1}")
-        model = scores.join(model[[response]])
-    spare = min(rows // _ROWS_A_TERM, _MOST_CELLS // len(model), _MOST_TERMS) - model.shape[1]
-    for category in data.labelled:
-        has_rows = category.name == data.roles.group or category.size * _ROWS_A_LEVEL <= len(model)
-        if category.name not in model and has_rows and category.size - 1 <= spare:
-            model[str(category.name)], spare = _labels(data, category), spare - category.size + 1
-    if not (predictors := choose_predictors(model[data.is_teaching], response)[0]):
+    """Return the columns that predict the response, and that; or raise InputError if they are too few."""
+    model = candidates(data, values, components, len(values))[0]
+    if (predictors := model.columns[:-1]).empty:
         raise InputError("no other column can predict it")
-    model, needed = model[[*predictors, response]], sum(terms_of(model[name]) for name in predictors)
-    if len(model[data.is_teaching].dropna()) < (needed := needed + 1 + _SPARE_ROWS):
+    needed = sum(terms_of(model[name]) for name in predictors) + 1 + _SPARE_ROWS
+    if len(model[data.is_teaching].dropna()) < needed:
         raise InputError(f"a regression on {count(len(predictors), 'column')} needs {needed} complete rows")
     return model
 
@@ -107,7 +85,8 @@ def fit_response(data: Measurements, components: Components | None) -> Response:
         raise InputError("it follows exactly from other columns")
     if not column.is_modelled:
         raise InputError(f"it {column.why_tied or 'has too few values'}")
-    if data.is_free.sum() <= min(data.is_teaching.sum() / _ROWS_A_TERM, 2 * MOST_COLUMNS):
+    most_columns = min(data.is_teaching.sum() / ROWS_A_TERM, 2 * MOST_COLUMNS)
+    if data.parameters.predictors or data.is_free.sum() <= most_columns:
         components = None
     is_log, model = data.parameters.log_response, _model(data, data.values, components)
     fit, prediction = _fit(data, model, Transform.logarithm(values) if is_log else Transform())

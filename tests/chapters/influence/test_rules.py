@@ -44,11 +44,10 @@ def test_the_summary_does_not_depend_on_units_or_offsets():
 
 def test_a_model_keeps_what_it_can_and_says_what_it_left_out():
     x = np.arange(9.0)
-    table = pd.DataFrame({"x": x, "twice": 2 * x, "flat": 1.0, "rare": np.where(x < 2, x, np.nan)})
+    table = pd.DataFrame({"x": x, "twice": 2 * x, "flat": 1.0})
     model = regression_model(table.assign(y=[1, 3, 2, 5, 4, 7, 6, 30, np.nan]), "y")
     assert model.predictors.shape == (8, 1)
     assert model.left_out == {
-        "rare": "is mostly empty",
         "twice": "follows from the other predictors",
         "flat": "is constant",
     }
