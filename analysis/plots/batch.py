@@ -1,16 +1,15 @@
 """A batch beside its reference, one column at a time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from analysis.methods.matrix import Floats, Mask
 from analysis.plots.boxes import name_lines
 from analysis.plots.points import scatter, thinned
-from analysis.plots.style import INK, canvas, short_label
+from analysis.plots.style import INK, short_label
 
 _MOST_POINTS = 1_000
 _HALF_HEIGHT = 0.3  # of a line's cloud of points
@@ -40,11 +39,3 @@ def draw_comparison(ax: Axes, comparison: Comparison) -> Axes:
             ax.plot([middle, middle], [line - _HALF_HEIGHT, line + _HALF_HEIGHT], color=INK, lw=1.5)
     ax.set_title(short_label(comparison.title))
     return name_lines(ax, ["Reference", "Batch"])
-
-
-def batch_figure(comparisons: Sequence[Comparison], axis_label: Callable[[Hashable], str]) -> Figure:
-    """Return the `comparisons` above each other."""
-    figure, axes = canvas(len(comparisons), height=0.4 + 1.3 * len(comparisons), squeeze=False)
-    for ax, comparison in zip(axes.flat, comparisons, strict=True):
-        draw_comparison(ax, comparison).set_xlabel(short_label(axis_label(comparison.column), 60))
-    return figure

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from analysis.methods.matrix import Floats
 from analysis.plots.points import name_points
-from analysis.plots.style import BULK, DASHES, FLAGGED, INK, canvas, short_label
+from analysis.plots.style import BULK, DASHES, canvas, short_label
 
 _MOST_VECTOR_CELLS = 5_000
 _LINEAR_SDS = 10  # Past this the residuals may need a logarithmic scale.
@@ -26,10 +26,10 @@ class Curves:
     band: Floats
     values: pd.DataFrame
     residuals: pd.DataFrame
-    are_flagged: bool
+    colours: list[str]
 
 
-def _lines(ax: Axes, x: Floats, rows: pd.DataFrame, are_flagged: bool) -> None:
+def _lines(ax: Axes, x: Floats, rows: pd.DataFrame, colours: list[str]) -> None:
     """The first few rows each have dashes of their own, and an entry in the legend."""
     for place, (name, line) in enumerate(rows.iterrows()):
         is_named = place < len(DASHES) - 1 or len(rows) == len(DASHES)
@@ -37,7 +37,7 @@ def _lines(ax: Axes, x: Floats, rows: pd.DataFrame, are_flagged: bool) -> None:
         ax.plot(
             x,
             line.to_numpy(),
-            color=FLAGGED if are_flagged else INK,
+            color=colours[place],
             linestyle=DASHES[min(place, len(DASHES) - 1)],
             linewidth=0.9,
             label=f" {short_label(name)}" if is_named else rest,  # a label that starts with _ would be hidden
@@ -56,7 +56,7 @@ def curves_figure(curves: Curves) -> Figure:
         x, low, high, color=BULK, alpha=0.35, linewidth=0, label="Other rows", rasterized=is_dense
     )
     top.plot(x, median, color=BULK, linewidth=0.9)
-    _lines(top, x, curves.values, curves.are_flagged)
+    _lines(top, x, curves.values, curves.colours)
     (least, greatest), (lowest, highest) = (np.nanmin(low), np.nanmax(high)), top.get_ylim()
     if reach := _HEADROOM * (greatest - least):
         top.set_ylim(max(lowest, least - reach), min(highest, greatest + reach))
@@ -64,7 +64,7 @@ def curves_figure(curves: Curves) -> Figure:
     figure.legend(loc="outside lower center", ncols=len(DASHES) + 1)
 
     bottom.axhline(0, color=BULK, linewidth=0.9)
-    _lines(bottom, x, residuals, curves.are_flagged)
+    _lines(bottom, x, residuals, curves.colours)
     worst = residuals.abs().fillna(0).to_numpy().argmax(axis=1)
     name_points(bottom, x[worst], residuals.to_numpy()[np.arange(len(worst)), worst], residuals.index)
     if residuals.abs().max(axis=None) > _LINEAR_SDS**2:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
 from analysis.plots.points import OUTERMOST_POINTS
@@ -14,7 +16,7 @@ MOST_NUMBERS = 10
 
 # In printer's points. A number tries each place in turn: right, left, then the four corners.
 _PLACES = ((5, 0), (-5, 0), (3, 7), (-3, 7), (3, -7), (-3, -7))
-_DIGIT_WIDTH, _LINE_HEIGHT, _POINT_WIDTH = 4.5, 9, 4
+_LINE_HEIGHT, _POINT_WIDTH = 9, 4
 _LOOK: dict[str, Any] = {
     "va": "center",
     "fontsize": 7,
@@ -37,8 +39,9 @@ def number_points(
     size = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # only rough, since the layout is still to come
     spots = (ax.transData + ax.transAxes.inverted()).transform(points) * size
     taken = [Bbox([spot, spot]).padded(_POINT_WIDTH / 2) for spot in spots if not np.isnan(spot).any()]
+    font = FontProperties(size=_LOOK["fontsize"])
     for row, point, spot in zip(rows[:MOST_NUMBERS], points, spots, strict=False):
-        width = _DIGIT_WIDTH * len(tag(row)) + 2
+        width = text_to_path.get_text_width_height_descent(tag(row), font, ismath=False)[0] + 2
         for across, up in _PLACES:
             left = spot[0] + across - (width if across < 0 else 0)
             box = Bbox.from_bounds(left, spot[1] + up - _LINE_HEIGHT / 2, width, _LINE_HEIGHT)

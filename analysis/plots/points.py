@@ -1,6 +1,8 @@
 """The scatter plot that all others build on: it stays readable with one wild value or a million rows."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, repeat
+from operator import itemgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,7 +13,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from analysis.methods.matrix import Floats, Mask, Positions
-from analysis.plots.style import BULK, FLAGGED, INK, log_axis
+from analysis.plots.style import BULK, FLAGGED, INK, NOTABLE, log_axis
 
 MOST_VECTOR_POINTS = 150  # past this a layer is a bitmap inside the SVG, which keeps the page small
 MOST_BULK_POINTS = 5_000  # past this the unflagged rows are drawn as a density
@@ -20,7 +22,7 @@ MOST_NAMED_POINTS = 2_000  # past this the marks are one mass, and only the oute
 OUTERMOST_POINTS = 300
 
 _DENSITY = LinearSegmentedColormap.from_list("density", ["#C5D4E2", BULK, "#1F3B55"])
-_named: WeakKeyDictionary[Axes, list[tuple[float, float, str]]] = WeakKeyDictionary()
+_named: WeakKeyDictionary[Axes, list[tuple[float, float, str, float]]] = WeakKeyDictionary()
 
 
 def readable_range(values: Floats) -> tuple[float, float]:
@@ -89,14 +91,11 @@ class Points:
         else:
             _dots(ax, self.x[rows], self.y[rows], marker="o", markersize=self.size, color=BULK, alpha=0.75)
 
-    def draw_scale(self, ax: Axes, marked: Mask) -> None:
+    def draw_scale(self, ax: Axes, marked: Mask, notable: Mask | np.bool_ = np.False_) -> None:
         """Point to the rows that are off the scale, and set the log axes. Call it last."""
         for marker, side in self._arrows.items():
-            for rows, colour in (
-                (side & self.present & ~marked, BULK),
-                (side & self.present & marked, FLAGGED),
-            ):
-                if rows.any():
+            for kind, colour in ((~marked & ~notable, BULK), (notable, NOTABLE), (marked, FLAGGED)):
+                if (rows := side & self.present & kind).any():
                     _dots(ax, self.x[rows], self.y[rows], marker=marker, markersize=7, color=colour)
                     ax.set_title("▲ off scale", loc="right", fontsize=7, color=INK)
         for axis in self.log:
@@ -138,22 +137,30 @@ def _outermost(x: Floats, y: Floats, rows: Any) -> Any:
     return np.sort(rows[np.argsort(reach, kind="stable")[-OUTERMOST_POINTS:]])
 
 
-def name_points(ax: Axes, x: Iterable[float], y: Iterable[float], names: Iterable[object]) -> None:
-    """Give places in a plot the names that pointing at them shows in the HTML report."""
-    _named.setdefault(ax, []).extend(zip(x, y, map(str, names), strict=True))
+def name_points(
+    ax: Axes,
+    x: Iterable[float],
+    y: Iterable[float],
+    names: Iterable[object],
+    ranks: Iterable[float] = repeat(0),
+) -> None:
+    """Give places in a plot the names that pointing at them shows in the HTML report.
+
+    The keyboard visits them in the order of their `ranks`, which are infinite for points that bear no mark.
+    """
+    _named.setdefault(ax, []).extend(zip(x, y, map(str, names), ranks, strict=False))
 
 
-def named_points(figure: Figure) -> list[tuple[float, float, str]]:
-    """Return each named point of a drawn figure as (percent from the left, percent from the top, name)."""
-    found = []
+def named_points(figure: Figure) -> list[tuple[float, float, bool, str]]:
+    """Return a drawn figure's named points by rank: percent from the left and the top, is marked, name."""
+    found: list[tuple[float, list[float], str]] = []
     for ax in filter(_named.get, figure.axes):
-        x, y, names = zip(*_named[ax], strict=True)
+        x, y, names, ranks = zip(*_named[ax], strict=True)
         inside = (ax.transData + ax.transAxes.inverted()).transform(np.column_stack([x, y]))
         places = 100 * (ax.transAxes + figure.transFigure.inverted()).transform(inside)
         shown = (np.abs(inside - 0.5) <= 0.5 + 1e-9).all(axis=1)
-        found += [
-            (round(across, 2), round(100 - up, 2), name)
-            for (across, up), name, is_shown in zip(places.tolist(), names, shown, strict=True)
-            if is_shown
-        ]
-    return found
+        found += compress(zip(ranks, places.tolist(), names, strict=True), shown)
+    return [
+        (round(across, 2), round(100 - up, 2), bool(rank < np.inf), name)
+        for rank, (across, up), name in sorted(found, key=itemgetter(0))
+    ]

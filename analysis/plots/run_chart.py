@@ -1,18 +1,16 @@
 """Run charts: a column against time, with its expected ranges, its flagged rows and its shifts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.figure import Figure
 
 from analysis.methods.matrix import Floats, Positions
 from analysis.plots.findings import Labels, View, draw_view
 from analysis.plots.points import MOST_VECTOR_POINTS, Points
-from analysis.plots.style import BULK, FAINT, INK, canvas
+from analysis.plots.style import BULK, FAINT, INK
 
 MOST_JOINED = 1_500  # rows; past this a line and a band would only blur the points
 
@@ -44,11 +42,3 @@ def draw_run_chart(ax: Axes, chart: RunChart, labels: Labels) -> Axes:
         ax.xaxis.set_major_locator(locator := AutoDateLocator())
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=has_day))
     return ax
-
-
-def run_charts_figure(charts: Sequence[RunChart], labels: Labels) -> Figure:
-    """Return the `charts` above each other, on one axis of time."""
-    figure, axes = canvas(len(charts), height=1.2 + 1.2 * len(charts), squeeze=False, sharex=True)
-    for ax, chart in zip(axes.flat, charts, strict=True):
-        draw_run_chart(ax, chart, labels).label_outer()
-    return figure

@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from analysis.phrases import number
 
 FLAGGED = "#D55E00"  # means "flagged" in every figure, and nothing else
+NOTABLE = "#E0B000"  # and this "worth a look"
 BULK = "#6C8EAD"
 INK = "#262626"  # seaborn's colour for text
 FAINT = "#C9CED4"

@@ -105,7 +105,11 @@ def test_the_first_screen_has_the_leading_rows_their_reasons_and_a_picture(page,
         (f"{TOTAL}", r"is not judged\. This row sums up", []),
         ("1", "^No row has this number or id", []),
         (f"{2**32 + 7}", "^No row has this number or id", []),
-        ("S-200", "^No row has this number or id", []),
+        ("S-200", r"^No listed row matches\.$", []),
+        ("no such words", r"^No listed row matches\.$", []),
+        ("S-5 (row 7)", r"S-5 \(row 7\) is flagged", [7]),
+        ("S-6 (row 7)", r"^No listed row matches\.$", []),
+        ("</scr…x</b>", r"\(row 22\) is flagged", [22]),
     ],
 )
 def test_any_row_can_be_looked_up(page, query, verdict, rows):
@@ -178,9 +182,13 @@ def test_a_row_that_is_not_flagged_has_its_values_and_its_place_too(page):
 def test_a_point_is_named_and_chosen(page):
     figure = page.locator("figure:has(.points)").first
     assert figure.locator("circle").count() >= 199
-    figure.locator("circle").filter(has_text="(row 7)").first.click(force=True)
+    point = figure.locator("circle").filter(has_text="(row 7)").first
+    point.evaluate("point => point.scrollIntoView({block: 'end'})")
+    point.hover(force=True)
     expect(figure.get_by_role("tooltip")).to_have_text("S-5 (row 7)")
-    expect(figure.locator(".card")).to_contain_text("S-5 (row 7) is flagged")
+    point.click(force=True)
+    expect(figure.locator(".card")).to_contain_text("S-5 (row 7) is flagged. Al is 130.5")
+    expect(figure.locator(".card")).to_be_in_viewport(ratio=1)
 
 
 def test_no_reason_is_cut_off_on_a_phone(visit, small):
@@ -211,13 +219,16 @@ def test_the_flagged_rows_are_listed_with_scripts_off(visit, small):
 
 def test_a_large_table_says_what_the_page_lacks_and_answers_for_every_row(visit, large):
     page, flagged = visit(large), ranking(large).index
-    expect(page.locator(".rows figcaption")).to_contain_text(f"the first 2,000 of the {len(flagged):,}")
+    expect(page.locator(".rows figcaption")).to_contain_text(f"2,000 of the {len(flagged):,} flagged")
     assert listed(page) == flagged[:2000].tolist()
     for query, verdict in {
         f"S-{flagged[-1] - 2}": "is flagged.The page holds only the leading rows",
         f"{LARGE + 1:,}": f"Row {LARGE + 1} is not flagged",
         f"{LARGE + 2}": "No row has this number",
-        f"S-{LARGE - 1}": "none of the flagged rows has this id",
+        f"S-{LARGE - 1}": "holds only the leading rows' ids",
     }.items():
         expect(find(page, query)).to_contain_text(re.compile(verdict.replace(".", r"\.\s*")))
+    find(page, "")
+    *saved, ending = saved_list(page)
+    assert len(saved) == 2000 and "cut short: it has 2,000 of" in ending["Rank"]
     assert (large / "index.html").stat().st_size < 2_500_000

@@ -116,9 +116,12 @@ def _notes(screening: Screening, most: int) -> Tier:
 
 
 def _settled(decisions: pd.Series) -> str:
-    counts = decisions[decisions != ""].value_counts()
-    marks = listing(f"{rows:,} marked {decision}" for decision, rows in counts.items())
-    return f"{count(int(counts.sum()), 'row is', 'rows are')} settled: {marks}." if len(counts) else ""
+    counts = decisions[ranking.settled(decisions)].value_counts()
+    if counts.empty:
+        return ""
+    each = listing(f"{rows:,} marked {decision}" for decision, rows in counts.items())
+    how = f": {each}" if len(counts) > 1 else f", marked {counts.index[0]}"
+    return f"{count(int(counts.sum()), 'row is', 'rows are')} settled{how}."
 
 
 def _why_none_was_judged(screening: Screening) -> list[str]:
@@ -131,11 +134,10 @@ def answer_of(
     screening: Screening, decisions: pd.Series | None = None, most: int = LEADING_FINDINGS
 ) -> Answer:
     """Word the verdict, with about `most` findings a tier. A row with a decision is only counted."""
-    is_open = np.True_ if decisions is None else (decisions == "").to_numpy()
-    flags, looks = (
-        ranking.ranked(screening, tier(screening) & is_open) for tier in (ranking.flagged, ranking.notable)
-    )
-    tiers = _flags(screening, flags, most), _looks(screening, looks, most), _notes(screening, most)
+    is_open = np.True_ if decisions is None else ~ranking.settled(decisions)
+    flags, looks = ranking.by_tier(screening, is_open)
+    most_looks = most - 1 if len(flags) else most
+    tiers = _flags(screening, flags, most), _looks(screening, looks, most_looks), _notes(screening, most)
     return Answer(
         headline=_on_shifts(screening) + _on_rows(screening, len(flags), len(looks)),
         tiers=[tier for tier in tiers if tier.named],
@@ -164,6 +166,10 @@ def rule(screening: Screening, reference: str = "the reference") -> str:
     else:
         bar = f"is a false-discovery level of {level}"
         limit = "A mistake that leaves a row looking ordinary cannot be found this way."
+    if ranking.notable(screening).any():
+        limit += (
+            " A row that is worth a look falls short of that bar, but a simpler test would single it out."
+        )
     return f"Each row was compared with {others}. The bar {bar}. {limit}"
 
 

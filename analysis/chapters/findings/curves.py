@@ -7,6 +7,7 @@ from analysis.chapters.findings import ranking
 from analysis.methods.matrix import Floats, Positions
 from analysis.plots.curves import Curves
 from analysis.plots.points import thinned
+from analysis.plots.style import FLAGGED, INK, NOTABLE
 from analysis.screening.result import Screening
 
 BAND = [0.05, 0.5, 0.95]
@@ -51,4 +52,5 @@ def curves_of(screening: Screening, leaders: Positions) -> Curves | None:
         table.iloc[rows].set_axis(names),
         screening.residuals.iloc[rows, columns].set_axis(names),
     )
-    return Curves(x, bulk.quantile(BAND).to_numpy(), values, residuals, bool(flagged.any()))
+    colours = np.select([flagged[rows], ranking.notable(screening)[rows]], [FLAGGED, NOTABLE], INK).tolist()
+    return Curves(x, bulk.quantile(BAND).to_numpy(), values, residuals, colours)

@@ -3,8 +3,10 @@
 from html import escape
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from analysis.chapters.findings.answer import answer_of, rule
-from analysis.chapters.findings.panels import pictured
+from analysis.errors import InputError
 from analysis.screening.result import Screening
 
 if TYPE_CHECKING:
@@ -36,22 +38,14 @@ def plot(screening: Screening) -> "Figure":
     """Return the page's plots of the leading rows, and leave the look of the user's own figures alone."""
     import matplotlib
 
-    from analysis.chapters.findings.curves import curves_of
-    from analysis.chapters.findings.shifts import comparisons, run_charts
-    from analysis.chapters.findings.views import labels_of, leaders_of, telling_views
-    from analysis.plots.batch import batch_figure
+    from analysis.chapters.findings.pictures import pictures_of
     from analysis.plots.curves import curves_figure
-    from analysis.plots.findings import views_figure
-    from analysis.plots.run_chart import run_charts_figure
+    from analysis.plots.picture import picture_figure
 
-    screening = pictured(screening)[0]
-    leaders = leaders_of(screening)
-    labels = labels_of(screening, leaders, leaders)
+    pictures = pictures_of(screening, np.zeros(len(screening.rows), dtype=bool))
+    if not any(pictures.first) and pictures.curves is None:
+        raise InputError("The table has no measurements to plot.")
     with matplotlib.rc_context():
-        if (curves := curves_of(screening, leaders)) is not None:
-            return curves_figure(curves)
-        if batches := comparisons(screening):
-            return batch_figure(batches, labels.axis)
-        if charts := run_charts(screening, leaders):
-            return run_charts_figure(charts, labels)
-        return views_figure(telling_views(screening, leaders), labels)
+        if pictures.curves is not None:
+            return curves_figure(pictures.curves)
+        return picture_figure(pictures.first, pictures.labels)

@@ -2,32 +2,26 @@
 
 import base64
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.chapters.findings import ranking
 from analysis.chapters.findings.export import FORMULA_START, SIGNED_NUMBER
-from analysis.methods.matrix import Positions
 from analysis.notebook.source import Source
-from analysis.phrases import as_typed, span
+from analysis.phrases import as_typed, label_text, span
+from analysis.review.matching import Review
 from analysis.screening.result import Screening
 from analysis.tables.typed import typed_cells
 
-MOST_DETAILED_ROWS = 2_000  # rows whose reasons and values are in the page
 MOST_IDS = 25_000
 _MOST_CELLS = 20_000
 _MOST_COLUMNS = 30  # of one row
 
 _STATES = ("no such row", "not flagged", "flagged", "not judged")  # two bits hold a row's place in this
-
-
-def detailed_rows(screening: Screening) -> Positions:
-    """Return every row of a small table, and the leading rows of a large one."""
-    if len(screening.rows) <= MOST_DETAILED_ROWS:
-        return np.arange(len(screening.rows))
-    return ranking.leading(screening)[:MOST_DETAILED_ROWS]
 
 
 def _states(screening: Screening, skipped: Mapping[int, str]) -> str:
@@ -42,20 +36,18 @@ def _states(screening: Screening, skipped: Mapping[int, str]) -> str:
 
 
 def _ids(screening: Screening) -> tuple[dict[int, str], str]:
-    """Return the ids that fit, by row number, and what to say of a text that is none of them."""
+    """Return the ids that fit, by row number, and what to say if those are not all."""
     if screening.ids is None:
-        return {}, "No row has this number."
-    positions, unknown = np.arange(len(screening.rows)), "No row has this number or id."
+        return {}, ""
+    positions, lacking = np.arange(len(screening.rows)), ""
     if len(positions) > MOST_IDS:
-        positions = ranking.leading(screening)
-        held = "the flagged rows" if len(positions) <= MOST_IDS else f"the first {MOST_IDS:,} flagged rows"
-        unknown = (
-            f"No row has this number, and none of {held} has this id. The page holds no other ids of so "
-            "large a table: look the row up by its number, or in outliers.csv."
+        positions = np.union1d(ranking.leading(screening)[:MOST_IDS], ranking.listed(screening))
+        lacking = (
+            "Of so large a table the page holds only the leading rows' ids: look any other row up by its "
+            "number, or in outliers.csv."
         )
-        positions = positions[:MOST_IDS]
     rows = screening.rows.index[positions].tolist()
-    return dict(zip(rows, ranking.ids_at(screening, positions), strict=True)), unknown
+    return dict(zip(rows, ranking.ids_at(screening, positions), strict=True)), lacking
 
 
 def _place(value: float, low: float, high: float) -> float | None:
@@ -70,12 +62,21 @@ def _place(value: float, low: float, high: float) -> float | None:
     return away(100 * min(max(place, -1), 2)) / 100
 
 
-def _details(source: Source, screening: Screening, positions: Positions) -> dict[int, dict[str, Any]]:
+def _details(source: Source, screening: Screening, columns: pd.Index) -> dict[int, dict[str, Any]]:
     """Return each row's suspect columns, and its values: column, value, expected range and place in that."""
+    positions = ranking.detailed(screening)
     table = source.table.iloc[positions]
     typed = {table.columns.get_loc(name): cells for name, cells in typed_cells(table).items()}
     values, lows, highs = (frame.to_numpy(copy=True) for frame in (table, *screening.ranges(positions)))
     cells = screening.cells[screening.cells["row"].isin(table.index)]
+    is_measured = cells["column"].isin(table.columns)
+    cells, unmeasured = cells[is_measured], cells[~is_measured & cells["column"].isin(columns)]
+    others = defaultdict(list)
+    for row, name in unmeasured[["row", "column"]].itertuples(index=False):
+        value = source.everything.at[row, name]
+        others[row].append(
+            [columns.get_loc(name), "missing" if pd.isna(value) else label_text(value), "", None]
+        )
     suspect = table.index.get_indexer(cells["row"]), table.columns.get_indexer(cells["column"])
     # A reason may rest on a range of its own, such as an equation's.
     for ends, quoted in ((lows, cells["expected_low"]), (highs, cells["expected_high"])):
@@ -89,30 +90,44 @@ def _details(source: Source, screening: Screening, positions: Positions) -> dict
     def cell(at: int, column: int) -> list[Any]:
         value, low, high = values.item(at, column), lows.item(at, column), highs.item(at, column)
         text = (typed[column].text(at) if column in typed else None) or as_typed(value)
-        return [column, text, "" if math.isnan(low) else span(low, high), _place(value, low, high)]
+        return [column, text, "" if math.isnan(low) else span(low, high, value), _place(value, low, high)]
 
     return {
         row: {
-            "suspects": np.flatnonzero(is_suspect[at]).tolist(),
-            "values": [cell(at, each) for each in shown[at]],
+            "suspects": [*np.flatnonzero(is_suspect[at]).tolist(), *(each[0] for each in others[row])],
+            "values": [*others[row], *(cell(at, each) for each in shown[at])],
         }
         for at, row in enumerate(table.index.tolist())
     }
 
 
-def lookup(source: Source, screening: Screening) -> dict[str, Any]:
+def _columns(source: Source, screening: Screening) -> pd.Index:
+    """The measurements, and then any other column with a suspect cell, such as a date or a label."""
+    others = source.everything.columns.intersection(pd.Index(screening.cells["column"]))
+    return source.table.columns.append(others.difference(source.table.columns, sort=False))
+
+
+def lookup(source: Source, screening: Screening, review: Review) -> dict[str, Any]:
     """Return the data of rows.js."""
-    skipped = source.reading.skipped_rows  # totals and the like
-    ids, unknown = _ids(screening)
-    unjudged = screening.rows["reason"][~ranking.judged(screening)].head(MOST_DETAILED_ROWS)
+    skipped, columns = source.reading.skipped_rows, _columns(source, screening)  # totals and the like
+    ids, lacking = _ids(screening)
+    unjudged = screening.rows["reason"][~ranking.judged(screening)].head(ranking.MOST_LISTED)
     return {
         "stateNames": _STATES,
         "states": _states(screening, skipped),
+        "notable": screening.rows.index[ranking.notable(screening)].tolist(),
+        "reviewed": {
+            int(review.labels[at]): [entry.decision, entry.note]
+            for at, entry in review.entries.items()
+            if entry.decision or entry.note
+        },
         "ids": ids,
-        "unknown": unknown,
+        "lackingIds": lacking,
         "whyNot": unjudged.to_dict() | {row: f"Not judged: this row {why}." for row, why in skipped.items()},
-        "columns": list(map(str, screening.table.columns)),
-        "details": _details(source, screening, detailed_rows(screening)),
+        "columns": list(map(str, columns)),
+        "measurements": source.table.shape[1],
+        "axisLabels": list(map(source.axis_label, columns)),
+        "details": _details(source, screening, columns),
         "formulaStart": FORMULA_START,
         "signedNumber": SIGNED_NUMBER,
     }

@@ -7,10 +7,8 @@ import pandas as pd
 from analysis.chapters.findings import ranking
 from analysis.chapters.findings.agreement import marks_by_method
 from analysis.chapters.findings.answer import answer_of, rule
-from analysis.chapters.findings.curves import curves_of
 from analysis.chapters.findings.impact import impact_of
-from analysis.chapters.findings.lookup import detailed_rows
-from analysis.chapters.findings.panels import pictured
+from analysis.chapters.findings.pictures import pictures_of
 from analysis.chapters.findings.sections import (
     account,
     advice,
@@ -23,17 +21,14 @@ from analysis.chapters.findings.sections import (
     impact,
     methods,
     rows,
-    shifts,
 )
-from analysis.chapters.findings.shifts import comparisons, run_charts
 from analysis.chapters.findings.verdict import check_parameters, read_reference, review, verdict
-from analysis.chapters.findings.views import labels_of, leaders_of, telling_views
+from analysis.chapters.findings.views import leaders_of
 from analysis.notebook.coefficients import show_coefficients
 from analysis.notebook.page import Markup, record, say
 from analysis.notebook.source import Source
 from analysis.review.wording import for_methods
 
-_FIRST_VIEWS = 2  # one line of plots fits on the first screen
 _MOST_RECORDED = 1_000
 
 
@@ -50,25 +45,25 @@ class Findings:
         self._is_judged = bool(ranking.judged(screening).any())
         self._reference = Path(parameters.reference or "").name
         self._impact = impact_of(screening, source.roles.response, parameters.log_response)
-        self._pictured, accepted = pictured(screening, self._review.accepted)
-        leaders = leaders_of(self._pictured, accepted)
-        self._views = telling_views(self._pictured, leaders) if self._is_judged else []
-        self._curves = curves_of(self._pictured, leaders) if self._is_judged else None
-        self._charts, self._comparisons = run_charts(self._pictured, leaders), comparisons(self._pictured)
-        self._first_views = 0 if self._curves or self._charts or self._comparisons else _FIRST_VIEWS
-        self._labels = labels_of(self._pictured, leaders, detailed_rows(self._pictured), source.axis_label)
+        self._settled = ranking.settled(self._review.decisions)
+        self._has_findings = bool(ranking.named(screening).any())
+        self._pictures = pictures_of(screening, self._settled, source.axis_label) if self._is_judged else None
 
     def show_answer(self) -> None:
         screening, flagged = self.screening, int(self.flagged.sum())
         in_brief = Markup() if self._impact is None else impact.impact_in_brief(self._impact, flagged)
         answer.show_answer(answer_of(screening, self._review.decisions), in_brief)
+        leaders = leaders_of(screening, self._settled)
+        findings = screening.findings.groupby("tier").head(_MOST_RECORDED).to_dict("records")
         record(
             rows=len(self.rows),
             flagged=flagged,
+            notable=int(ranking.notable(screening).sum()),
+            findings=[each | {"rows": each["rows"][:_MOST_RECORDED]} for each in findings],
             unjudged=int((~ranking.judged(screening)).sum()),
             level=screening.level,
             kinds=self.rows["kind"][self.flagged].value_counts().sort_index(),
-            top_rows=self.rows.index[leaders_of(screening, self._review.accepted)[:10]] if flagged else [],
+            top_rows=self.rows.index[leaders[ranking.flagged(screening)[leaders]][:10]],
             cluster_sizes=[cluster.size for cluster in screening.clusters[:_MOST_RECORDED]],
             shifts=screening.shifts.head(_MOST_RECORDED).to_dict("records"),
             untested=screening.untested,
@@ -76,25 +71,21 @@ class Findings:
         )
 
     def show_picture(self) -> None:
-        """The picture under the answer. A design with a better one, such as a run chart, shows it here."""
-        if self._curves is not None:
-            figures.show_curves(self._curves, int(ranking.flagged(self._pictured).sum()))
-        if self._comparisons:
-            shifts.show_batch(self._comparisons, self._labels)
-        if self._charts:
-            shifts.show_run_charts(self._charts, self._labels)
-        if self._views and self._first_views:
-            figures.show_views(self._pictured, self._views[:_FIRST_VIEWS], self._labels)
+        if (pictures := self._pictures) is not None:
+            if pictures.curves is not None:
+                figures.show_curves(pictures.screening, pictures.curves)
+            figures.show_picture(pictures.screening, pictures.first, pictures.labels)
 
     def show_rows(self) -> None:
         if not self._is_judged:
             return
-        say("## The rows that stand out" if self.flagged.any() else "## The most unusual rows")
-        say("{rule}", rule=rule(self.screening, self._reference))
         if self.flagged.any():
-            rows.show_flagged_rows(self.source, self.screening, self._review.decisions)
+            say("## The rows that stand out")
         else:
-            rows.show_most_unusual(self.source, self.screening)
+            say("## The rows worth a look" if self._has_findings else "## The most unusual rows")
+        say("{rule}", rule=rule(self.screening, self._reference))
+        show = rows.show_findings if self._has_findings else rows.show_most_unusual
+        show(self.source, self.screening, self._review)
 
     def show_decisions(self) -> None:
         decisions.show_decisions(self._review, self.screening)
@@ -112,17 +103,14 @@ class Findings:
             record(groups=counts.head(_MOST_RECORDED))
 
     def show_figures(self) -> None:
-        further = [
-            view for view in self._views[self._first_views :] if view.x.name is not None or not self._charts
-        ]
-        columns = figures.mapped_columns(self._pictured)
-        if not self.flagged.any() or not (columns or further):
+        if (pictures := self._pictures) is None or not self._has_findings:
             return
-        say("## Where they differ")
+        columns = figures.mapped_columns(pictures.screening)
+        if columns or pictures.further.views:
+            say("## Where they differ")
         if columns:
-            figures.show_blame(self._pictured, columns)
-        if further:
-            figures.show_views(self._pictured, further, self._labels)
+            figures.show_blame(pictures.screening, columns)
+        figures.show_picture(pictures.screening, pictures.further, pictures.labels)
 
     def show_agreement(self) -> None:
         if self._is_judged:
@@ -150,10 +138,10 @@ class Findings:
                 record(coefficients=terms[["estimate_with", "estimate_without"]])
 
     def show_advice(self) -> None:
-        if self.flagged.any() or len(self.screening.shifts):
+        if self._has_findings or self.screening.notes:
             matters = self._impact is not None and self._impact.matters
             say("## What to do next")
-            advice.show_advice(self.screening, bool(self._reference), matters)
+            advice.show_advice(self.screening, self._settled, bool(self._reference), matters)
 
     def show_account(self) -> None:
         source = self.source

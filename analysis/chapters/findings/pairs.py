@@ -1,6 +1,6 @@
 """Choose the pairs of columns in which some rows can best be seen."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from analysis.methods.matrix import Floats
 from analysis.methods.neighbours.nearest import nearest
 from analysis.plots.findings import Expected
+
+Pair = tuple[Hashable, Hashable]
 
 _MOST_PARTNERS = 8  # columns tried against each blamed one
 _LEAST_GAIN = 0.4  # a further plot must show some row at least this much better
@@ -29,7 +31,7 @@ def _clearance(bulk: Floats, rows: Floats) -> Floats:
     return clearance
 
 
-def _pairs(bulk: pd.DataFrame, blamed: list[Hashable]) -> Iterator[tuple[Hashable, Hashable]]:
+def _pairs(bulk: pd.DataFrame, blamed: list[Hashable]) -> Iterator[Pair]:
     """Pair each blamed column with those closest to it, the other blamed ones, and its expected values."""
     yield from ((Expected(y), y) for y in blamed if Expected(y) in bulk)
     ranks = bulk[[name for name in bulk if not isinstance(name, Expected)]].rank()
@@ -46,21 +48,41 @@ def _worth(x: Hashable) -> float:
 
 
 def telling_pairs(
-    bulk: pd.DataFrame, rows: pd.DataFrame, blamed: list[Hashable], most: int
-) -> list[tuple[Hashable, Hashable]]:
-    """Pick pairs one by one, each for the leading `rows` that those before it show least well."""
+    bulk: pd.DataFrame, rows: pd.DataFrame, blamed: list[Hashable], owed: dict[int, Hashable], most: int
+) -> tuple[list[Pair], list[Pair]]:
+    """Pick pairs one by one, each for the leading `rows` that those before it show least well.
+
+    First come those that show the `owed` cells, given as a column by a label of `rows`, and then any further
+    ones. A column that no partner suits is paired with None.
+    """
     clearances = {
         pair: _clearance(bulk[list(pair)].to_numpy(), rows[list(pair)].to_numpy())
         for pair in _pairs(bulk, blamed)
     }
-    chosen: list[tuple[Hashable, Hashable]] = []
+    chosen: list[Pair] = []
     seen, weights = np.zeros(len(rows)), 1 / np.arange(1, len(rows) + 1)
+
+    def gains(pair: Pair) -> Floats:
+        return np.maximum(clearances[pair] - seen, 0)
+
+    def best_of(pairs: Iterable[Pair]) -> Pair:
+        return max(pairs, key=lambda pair: gains(pair) @ weights * _worth(pair[0]))
+
+    def choose(pair: Pair) -> None:
+        chosen.append(pair)
+        shown = clearances.get(pair, seen)
+        seen[:] = np.where(shown > _PLAINLY_APART, np.inf, np.maximum(seen, shown))
+
+    for row, column in owed.items():
+        own = {pair: each[rows.index.get_loc(row)] for pair, each in clearances.items() if column in pair}
+        enough = min(_WORTH_OF_EXPECTED * max(own.values(), default=0), _PLAINLY_APART)
+        suitable = [pair for pair, clearance in own.items() if clearance >= enough > 0]
+        if not set(suitable or [(None, column)]).intersection(chosen):
+            choose(best_of(suitable) if suitable else (None, column))
+    first = len(chosen)
     while clearances and len(chosen) < most:
-        gains = {pair: np.maximum(clearance - seen, 0) for pair, clearance in clearances.items()}
-        best = max(gains, key=lambda pair: gains[pair] @ weights * _worth(pair[0]))
-        if chosen and gains[best].max() < _LEAST_GAIN:
+        best = best_of(clearances)
+        if chosen and gains(best).max() < _LEAST_GAIN:
             break
-        chosen.append(best)
-        shown = clearances.pop(best)
-        seen = np.where(shown > _PLAINLY_APART, np.inf, np.maximum(seen, shown))
-    return chosen
+        choose(best)
+    return chosen[:first], chosen[first:] if chosen else [(None, blamed[0])]

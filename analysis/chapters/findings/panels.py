@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from analysis.chapters.findings import ranking
 from analysis.methods.matrix import Mask
 from analysis.screening.result import Panel, Screening
 
@@ -20,12 +21,15 @@ def analyte_of(screening: Screening, label: Hashable) -> Hashable | None:
     return next((names[0] for names in found if len(names)), None)
 
 
-def pictured(screening: Screening, accepted: Mask | None = None) -> tuple[Screening, Mask | None]:
-    """Return the table to draw, and its `accepted` rows: of a long one, the leading panel."""
+def pictured(screening: Screening, settled: Mask) -> tuple[Screening, Mask]:
+    """Return the table to draw, and its `settled` rows: of a long one, the panel of the leading finding."""
     if not screening.panels:
-        return screening, accepted
-    accepted = np.zeros(len(screening.rows), dtype=bool) if accepted is None else accepted
-    scores = np.append(screening.rows["score"].to_numpy() * ~accepted, 0)
-    panel = max(screening.panels, key=lambda each: (len(each.screening.shifts) > 0, scores[each.lines].max()))
-    is_open = in_cells(panel, screening.rows["flagged"].to_numpy() & ~accepted).any(axis=1)
-    return panel.screening, in_cells(panel, accepted).max(axis=1) & ~is_open
+        return screening, settled
+    scores, is_open = np.append(screening.rows["score"], 0), ranking.named(screening) & ~settled
+
+    def claim(panel: Panel) -> tuple[float, bool, float]:
+        own = scores[panel.lines]
+        return own[in_cells(panel, is_open)].max(initial=-np.inf), len(panel.screening.shifts) > 0, own.max()
+
+    panel = max(screening.panels, key=claim)
+    return panel.screening, in_cells(panel, settled).max(axis=1) & ~in_cells(panel, is_open).any(axis=1)

@@ -3,6 +3,8 @@
 Rows go by position here, since the labels of a DataFrame may repeat.
 """
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from analysis.phrases import listing, noun_of, row_name, row_ranges
 from analysis.screening.findings import finding
 from analysis.screening.result import Screening
 
+MOST_LISTED = 2_000
+_LEAST_LISTED_LOOKS = 100
 _EXAMPLES = 3  # rows that stand for a finding, where there is no room for all
 _MOST_RANGES = 3
 
@@ -29,7 +33,12 @@ def named(screening: Screening) -> Mask:
 
 
 def judged(screening: Screening) -> Mask:
-    return screening.rows["p_value"].notna().to_numpy()
+    return screening.rows["p_value"].notna().to_numpy() | named(screening)
+
+
+def settled(decisions: pd.Series) -> Mask:
+    """Any decision settles its row."""
+    return (decisions != "").to_numpy()
 
 
 def ranked(screening: Screening, rows: Mask) -> Positions:
@@ -38,11 +47,50 @@ def ranked(screening: Screening, rows: Mask) -> Positions:
     return positions[np.argsort(-screening.rows["score"].to_numpy()[positions], kind="stable")]
 
 
+def by_tier(screening: Screening, among: Mask | np.bool_ = np.True_) -> tuple[Positions, Positions]:
+    """Return the flagged rows and those worth a look, each in rank."""
+    return ranked(screening, flagged(screening) & among), ranked(screening, notable(screening) & among)
+
+
 def leading(screening: Screening) -> Positions:
-    """Return the flagged rows in rank, or if there are none the few that come nearest to a flag."""
-    if (rows := flagged(screening)).any():
-        return ranked(screening, rows)
+    """Return the flagged rows and then those worth a look, or if there are none the few that come nearest."""
+    if named(screening).any():
+        return np.concatenate(by_tier(screening))
     return ranked(screening, judged(screening))[:_EXAMPLES]
+
+
+def listed(screening: Screening) -> Positions:
+    """Return as many of the leading rows as a web page can hold. Flags never crowd out all the looks."""
+    rows = leading(screening)
+    looks = rows[notable(screening)[rows]][:_LEAST_LISTED_LOOKS]
+    return rows[(np.arange(len(rows)) < MOST_LISTED) | np.isin(rows, looks)]
+
+
+def detailed(screening: Screening) -> Positions:
+    """Return the rows whose values a web page holds: all of a small table, and the listed of a large one."""
+    return np.arange(len(screening.rows)) if len(screening.rows) <= MOST_LISTED else listed(screening)
+
+
+def most_blamed(screening: Screening, positions: Positions) -> pd.Index:
+    """Return the columns by how many of the ranked `positions` blame them. The higher rank wins a tie."""
+    counts = screening.rows["top_variable"].iloc[positions].value_counts(sort=False)
+    return counts.sort_values(ascending=False, kind="stable").index
+
+
+def blaming(screening: Screening, positions: Positions, columns: list[Hashable]) -> Positions:
+    """Return those of `positions` whose oddest value, or any suspect one, is in one of the `columns`."""
+    rows, cells = screening.rows["top_variable"].iloc[positions], screening.cells
+    return positions[
+        rows.isin(columns).to_numpy() | rows.index.isin(cells["row"][cells["column"].isin(columns)])
+    ]
+
+
+def tiers_in_words(screening: Screening, positions: Positions) -> str:
+    """Call some leading rows what they are, to follow "the"."""
+    has_flags, has_looks = (tier(screening)[positions].any() for tier in (flagged, notable))
+    if has_flags:
+        return "flagged rows and those worth a look" if has_looks else "flagged rows"
+    return "rows worth a look" if has_looks else "most unusual rows"
 
 
 def ids_at(screening: Screening, positions: Positions) -> list[str]:

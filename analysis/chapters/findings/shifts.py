@@ -1,29 +1,30 @@
 """Choose the run charts of a table in time, and the columns in which to show a batch beside its reference."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from analysis.chapters.findings import ranking
-from analysis.chapters.findings.views import suits_log_axis
+from analysis.chapters.findings.views import marks_of, suits_log_axis
 from analysis.methods.matrix import Positions
 from analysis.phrases import label_text
 from analysis.plots.batch import Comparison
-from analysis.plots.findings import FLAGGED_ROW, View
-from analysis.plots.points import MOST_FLAGGED_POINTS, thinned
+from analysis.plots.findings import View
 from analysis.plots.run_chart import MOST_JOINED, RunChart
 from analysis.screening.result import Screening, Timing
 
 MOST_PLOTS = 3
 
 
-def _run_chart(screening: Screening, timing: Timing, column: Hashable, series: int) -> RunChart:
+def _run_chart(
+    screening: Screening, timing: Timing, leaders: Positions, column: Hashable, series: int
+) -> RunChart:
     times, values = timing.axis.values, screening.table[column].to_numpy()
     rows = np.flatnonzero((timing.series == series) & np.isfinite(times) & ~np.isnan(values))
     rows = rows[np.argsort(times[rows], kind="stable")]
-    is_blamed = screening.rows.index[rows].isin(screening.cells["row"][screening.cells["column"] == column])
-    marked = thinned(rows[is_blamed & ranking.flagged(screening)[rows]], MOST_FLAGGED_POINTS)
+    marks = marks_of(screening, ranking.blaming(screening, rows, [column]), leaders)
     y = pd.Series(values[rows], rows, name=column)
     band = None
     if len(rows) <= MOST_JOINED and (np.diff(times[rows]) > 0).all():
@@ -32,7 +33,10 @@ def _run_chart(screening: Screening, timing: Timing, column: Hashable, series: i
     view = View(
         x=pd.Series(times[rows], rows, name=next(iter(timing.axis.columns), "Date")),
         y=y,
-        marks=pd.Series(FLAGGED_ROW, marked, dtype=object),
+        marks=marks,
+        tagged=marks.index.to_numpy()
+        if ranking.named(screening).any()
+        else ranking.blaming(screening, rows, [column]),
         log="y" * bool(y.quantile(0.9) > 10 * y.quantile(0.1) and suits_log_axis(y)),
         reference=None,
         title=", ".join(map(label_text, timing.series_names.iloc[rows[0]])),
@@ -41,27 +45,37 @@ def _run_chart(screening: Screening, timing: Timing, column: Hashable, series: i
     return RunChart(view, timing.axis.unit == "days", band, np.array(starts, dtype=np.intp))
 
 
-def run_charts(screening: Screening, leaders: Positions) -> list[RunChart]:
-    """Return the series of the shifts and the flagged `leaders` or, with no finding, of the oddest row."""
+def is_in_time(screening: Screening, row: int, column: Hashable) -> bool:
+    """Whether a run chart can show this cell."""
+    timing = screening.timing
+    if timing is None or column not in timing.columns:
+        return False
+    return bool(np.isfinite(timing.axis.values[row]) and pd.notna(screening.table[column].iloc[row]))
+
+
+def run_charts(screening: Screening, leaders: Positions, owed: dict[int, Hashable]) -> list[RunChart]:
+    """Return the series of the `owed` cells and of the shifts or, with no finding, of the oddest row."""
     if (timing := screening.timing) is None:
         return []
-    flagged = ranking.flagged(screening)
-    blamed = zip(screening.rows["top_variable"].iloc[leaders], leaders, strict=True)
-    cells = [*timing.starts, *((column, row) for column, row in blamed if flagged[row])]
-    cells = cells or [(column, row) for row in leaders for column in timing.columns]
-    chosen = dict.fromkeys(
-        (column, int(timing.series[row]))
-        for column, row in cells
-        if column in timing.columns
-        and np.isfinite(timing.axis.values[row] + screening.table[column].iloc[row])
-    )
-    return [_run_chart(screening, timing, *key) for key in list(chosen)[:MOST_PLOTS]]
+
+    def series(cells: Iterable[tuple[int, Hashable]]) -> list[tuple[Hashable, int]]:
+        shown = (
+            (column, int(timing.series[row])) for row, column in cells if is_in_time(screening, row, column)
+        )
+        return list(dict.fromkeys(shown))
+
+    of_rows, of_shifts = series(owed.items()), series((row, column) for column, row in timing.starts)
+    chosen = list(dict.fromkeys([*of_rows, *of_shifts]))[: max(MOST_PLOTS, len(of_rows) + 1)]
+    if not chosen and not ranking.named(screening).any():
+        chosen = series(product(leaders, timing.columns))[:MOST_PLOTS]
+    return [_run_chart(screening, timing, leaders, *key) for key in chosen]
 
 
 def comparisons(screening: Screening) -> list[Comparison]:
     """Return the columns in which the whole batch is off. Of several groups, the one that differs most."""
     found = []
-    for column in screening.shifts["column"][screening.shifts["start"].isna()].unique()[:MOST_PLOTS]:
+    shifted = screening.shifts["column"][screening.shifts["start"].isna()]
+    for column in shifted[shifted.isin(screening.table.columns)].unique()[:MOST_PLOTS]:
         values, is_blamed = screening.table[column], screening.rows["top_variable"] == column
         flagged = ranking.flagged(screening) & is_blamed.to_numpy()
         each = [

@@ -12,7 +12,7 @@ from analysis.chapters.findings.scope import Scope, scopes_of, whole_scope
 from analysis.methods.matrix import Mask, Positions
 from analysis.methods.univariate.estimators import skewness
 from analysis.phrases import label_text
-from analysis.plots.findings import FLAGGED_ROW, MARKERS, NEW_ROW, Expected, Labels, View
+from analysis.plots.findings import FLAGGED_ROW, MARKERS, NEW_ROW, NOTABLE_ROW, Expected, Labels, View
 from analysis.plots.points import MOST_BULK_POINTS, MOST_FLAGGED_POINTS, MOST_NAMED_POINTS, thinned
 from analysis.plots.style import short_label
 from analysis.screening.result import Screening
@@ -43,17 +43,22 @@ def _expected(scope: Scope, columns: list[Hashable], logged: list[Hashable], row
     return middle.loc[:, explained > _LEAST_EXPLAINED].rename(columns=Expected)
 
 
+def marks_of(screening: Screening, rows: Positions, leaders: Positions) -> pd.Series:
+    """Give those of `rows` that are findings their keys of MARKERS. Of a crowd, a sample will do."""
+    rows = rows[ranking.named(screening)[rows]]
+    rows = np.union1d(thinned(rows, MOST_FLAGGED_POINTS), np.intersect1d(leaders, rows))
+    groups = "Group " + screening.rows["cluster"].iloc[rows].astype("str").set_axis(rows)
+    return groups.where(groups.isin(MARKERS), FLAGGED_ROW).mask(ranking.notable(screening)[rows], NOTABLE_ROW)
+
+
 def _marks(scope: Scope, leaders: Positions) -> pd.Series:
-    """Mark the flagged rows, and against a reference the other new rows. Of a crowd, a sample will do."""
+    """Against a reference, the other new rows are marked too."""
     rows = scope.fit.positions
-    flagged = np.union1d(
-        thinned(rows[scope.flagged], MOST_FLAGGED_POINTS), np.intersect1d(leaders, rows[scope.flagged])
-    )
-    groups = "Group " + scope.screening.rows["cluster"].iloc[flagged].astype("str").set_axis(flagged)
-    marks = groups.where(groups.isin(MARKERS), FLAGGED_ROW)
+    marks = marks_of(scope.screening, rows, leaders)
     if scope.fit.reference is None:
         return marks
-    return pd.concat([marks, pd.Series(NEW_ROW, thinned(rows[~scope.flagged], _BULK_SAMPLE))])
+    others = rows[~ranking.named(scope.screening)[rows]]
+    return pd.concat([marks, pd.Series(NEW_ROW, thinned(others, _BULK_SAMPLE))])
 
 
 def _row_numbers(scope: Scope) -> pd.Series:
@@ -62,16 +67,23 @@ def _row_numbers(scope: Scope) -> pd.Series:
 
 
 @np.errstate(all="ignore")  # wild values overflow
-def _views_of(scope: Scope, leaders: Positions, most: int) -> list[View]:
+def _views_of(
+    scope: Scope, leaders: Positions, owed: dict[int, Hashable], most: int
+) -> tuple[list[View], list[View]]:
     screening, table, reference = scope.screening, scope.table, scope.fit.reference
-    sample = thinned(scope.fit.positions[~scope.flagged], _BULK_SAMPLE)
+    owed = {row: column for row, column in owed.items() if row in leaders}
+    sample = thinned(
+        np.setdiff1d(scope.fit.positions[~scope.flagged], leaders, assume_unique=True), _BULK_SAMPLE
+    )
     bulk = (
         table.loc[sample]
         if reference is None
         else reference.take(thinned(np.arange(len(reference)), _BULK_SAMPLE))
     )
     logged = [name for name in scope.fit.transforms if suits_log_axis(bulk[name])]
-    named = dict.fromkeys([*screening.shifts["column"], *screening.rows["top_variable"].iloc[leaders]])
+    named = dict.fromkeys(
+        [*owed.values(), *screening.rows["top_variable"].iloc[leaders], *screening.shifts["column"]]
+    )
     blamed = [name for name in named if name in table][:_MOST_BLAMED] or [table.columns[0]]
     expected = pd.DataFrame(index=table.index[:0])
     if reference is None:
@@ -92,28 +104,27 @@ def _views_of(scope: Scope, leaders: Positions, most: int) -> list[View]:
             return _row_numbers(scope)
         return expected[name].reindex(table.index) if isinstance(name, Expected) else table[name]
 
-    pairs, marks = (
-        telling_pairs(as_drawn(bulk), as_drawn(table.loc[leaders]), blamed, most),
-        _marks(scope, leaders),
-    )
-    return [
-        View(
+    def view(x: Hashable | None, y: Hashable) -> View:
+        tagged = ranking.blaming(screening, leaders, [name for name in (x, y) if name in table])
+        return View(
             x=across(x),
             y=table[y],
             marks=marks,
+            tagged=tagged if len(tagged) else leaders,
             log="x" * (x in logged) + "y" * (y in logged),
             reference=None if reference is None or x is None else reference[[x, y]],
             title=scope.name,
         )
-        for x, y in pairs or [(None, blamed[0])]
-    ]
+
+    marks = _marks(scope, leaders)
+    first, further = telling_pairs(as_drawn(bulk), as_drawn(table.loc[leaders]), blamed, owed, most)
+    return [view(*pair) for pair in first], [view(*pair) for pair in further]
 
 
-def leaders_of(screening: Screening, accepted: Mask | None = None) -> Positions:
-    """Return the rows that the plots should show. The `accepted` ones, which were checked, come last."""
+def leaders_of(screening: Screening, settled: Mask) -> Positions:
+    """Return the rows that the plots should show. The `settled` ones come last."""
     leaders = ranking.leading(screening)
-    if accepted is not None:
-        leaders = leaders[np.argsort(accepted[leaders], kind="stable")]
+    leaders = leaders[np.argsort(settled[leaders], kind="stable")]
     return ranking.examples(screening, leaders, _MOST_LEADERS) if len(leaders) else np.arange(1)
 
 
@@ -127,21 +138,24 @@ def _scopes_to_draw(screening: Screening, leaders: Positions) -> list[Scope]:
     return scopes if min(map(len, clouds)) >= _FEWEST_ROWS_APART else [whole_scope(screening)]
 
 
-def telling_views(screening: Screening, leaders: Positions) -> list[View]:
-    """Return a few plots of the ranked `leaders`, each among the rows that it was judged against."""
-    scopes = _scopes_to_draw(screening, leaders)
-    most = MOST_VIEWS // len(scopes)
-    return [
-        view
+def telling_views(
+    screening: Screening, leaders: Positions, owed: dict[int, Hashable]
+) -> tuple[list[View], list[View]]:
+    """Return plots of the `owed` cells, given as a column by a row's position, and a few further ones.
+
+    They show the ranked `leaders`, each among the rows that it was judged against.
+    """
+    scopes = _scopes_to_draw(screening, leaders) if screening.table.shape[1] else []
+    found = [
+        _views_of(scope, leaders[np.isin(leaders, scope.fit.positions)], owed, MOST_VIEWS // len(scopes))
         for scope in scopes
-        for view in _views_of(scope, leaders[np.isin(leaders, scope.fit.positions)], most)
     ]
+    return [view for first, _ in found for view in first], [view for _, further in found for view in further]
 
 
-def labels_of(
-    screening: Screening, leaders: Positions, named: Positions, axis: Callable[[Any], str] = str
-) -> Labels:
-    """Tag the `leaders` with their ids, or else their numbers, and give the `named` rows their names."""
+def labels_of(screening: Screening, leaders: Positions, axis: Callable[[Any], str]) -> Labels:
+    """Tag the `leaders` with their ids, or else their numbers, and name the rows that a page holds."""
+    named = ranking.detailed(screening)
     tags = zip(ranking.ids_at(screening, leaders), screening.rows.index[leaders], strict=True)
     return Labels(
         names=pd.Series(ranking.row_names(screening, named), named, dtype=object),

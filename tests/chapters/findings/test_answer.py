@@ -50,7 +50,7 @@ def test_rows_that_were_checked_leave_the_headline():
     assert summary(verdict, decisions).splitlines() == [
         "1 of 300 rows stands out.",
         f"- index 10: {verdict.rows['reason'][10]}",
-        "1 row is settled: 1 marked ok.",
+        "1 row is settled, marked ok.",
     ]
     decisions[10] = "error"
     assert summary(verdict, decisions).splitlines() == [

@@ -9,8 +9,11 @@ def test_decisions_are_listed_with_their_notes_and_reach_the_methods(desk, sampl
     run = run_chapter("00_findings", teaching=False, data=str(desk.data), reviewed=str(desk.workbook))
 
     answer = type(run)(run.of_kind("answer")).text
-    assert "1 of 60 rows stands out" in answer and "512.5" not in answer
-    standing, lapsed = (table["rows"] for table in run.of_kind("table") if "Note" in table["rows"][0])
+    assert "No row is left to check" in answer and "512.5" not in answer
+    listed, standing, lapsed = (table["rows"] for table in run.of_kind("table") if "Note" in table["rows"][0])
+    assert {(row[1], *row[-2:]) for row in listed[1:]} == {("12", "ok", "a <b>real</b> hot spot"), ("22", "error", "a slip")}
+    advice = run.text.split("What to do next")[1].split("##")[0]
+    assert "No row is left to check" in advice and advice.count("- **") == 1
     assert standing[1:] == [
         ["010 (row 12)", "ok", "yes", "a <b>real</b> hot spot"],
         ["020 (row 22)", "error", "yes", "a slip"],

@@ -17,7 +17,7 @@ from analysis.chapters.findings.verdict import verdict
 from analysis.notebook.source import open_source
 from analysis.parameters import Parameters
 from analysis.phrases import row_ranges
-from analysis.plots.findings import blame_figure
+from analysis.plots.blame import blame_figure
 from analysis.plots.style import FLAGGED
 
 

@@ -1,5 +1,6 @@
 """The verdict by the user's grouping columns."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.chapters.findings import ranking
@@ -20,8 +21,10 @@ def by_group(screening: Screening) -> pd.DataFrame:
 
 
 def _most_blamed(screening: Screening, key: object) -> str | None:
-    rows = screening.rows[["flagged", "top_variable"]].iloc[screening.fits[key].positions]
-    return rows["top_variable"][rows["flagged"]].value_counts().idxmax() if rows["flagged"].any() else None
+    rows = screening.fits[key].positions
+    rows = rows[ranking.flagged(screening)[rows]]
+    ranked = rows[np.argsort(-screening.rows["score"].to_numpy()[rows], kind="stable")]
+    return next(iter(ranking.most_blamed(screening, ranked)), None)
 
 
 def show_groups(screening: Screening, counts: pd.DataFrame) -> None:
@@ -42,11 +45,13 @@ def show_groups(screening: Screening, counts: pd.DataFrame) -> None:
     if len(shown) < len(counts):
         shown = shown.head(max(with_flags, _FEWEST_GROUPS))
         caption += f" These are {len(shown)} of the {len(counts):,}; outliers.csv gives every row's group."
+    looks = [int(ranking.notable(screening)[screening.fits[key].positions].sum()) for key in shown.index]
     table = pd.DataFrame(
         {
             "Rows": shown["rows"],
             "Flagged": shown["flagged"],
             "Share (%)": 100 * shown["flagged"] / shown["rows"],
+            "Worth a look": looks if any(looks) else None,
             "Not judged": shown["unjudged"] if counts["unjudged"].any() else None,
             "Most often to blame": [_most_blamed(screening, key) for key in shown.index],
         }

@@ -1,4 +1,4 @@
-"""The table of the flagged rows, or of the most unusual ones where none is flagged."""
+"""The table of the flagged rows and those worth a look or, if there are none, of the most unusual ones."""
 
 from typing import Any
 
@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 
 from analysis.chapters.findings import ranking
-from analysis.chapters.findings.lookup import MOST_DETAILED_ROWS, lookup
+from analysis.chapters.findings.lookup import lookup
 from analysis.chapters.findings.panels import analyte_of
 from analysis.chapters.findings.sections.markup import bullets, joined
 from analysis.methods.matrix import Positions
 from analysis.notebook.page import WebTable, fill, say, show_table
 from analysis.notebook.source import Source
-from analysis.phrases import as_typed, percent, row_ranges, span
+from analysis.phrases import as_typed, listing, percent, row_ranges, span
+from analysis.review.matching import Review
 from analysis.screening.result import Screening
 
-MOST_PRINTED_ROWS = 30
+_MOST_PRINTED = 30, 10  # flagged rows, and rows worth a look
 _MOST_RANGES = 4
 
 # The strength of the evidence, by the least false-discovery level that would flag the row.
@@ -25,6 +26,8 @@ _KINDS = {
     "group": "A *group* is parted from the bulk by a gap.",
     "local": "A *local* outlier lies in a gap, away from its neighbours.",
     "cell": "A *cell* outlier has a value that is odd whatever the rest of its row.",
+    "extreme": "An *extreme* row lies far out, though a long tail or another scale could explain it.",
+    "influential": "An *influential* row sways the regression.",
 }
 _ROW_NUMBERS = "Row is the number that a spreadsheet shows."
 _FORMATS = {"Row": "d"}
@@ -43,25 +46,29 @@ def _table(
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="Rank"))
 
 
-def _flagged_table(
-    source: Source, screening: Screening, positions: Positions, decisions: pd.Series
+def _findings_table(
+    source: Source, screening: Screening, positions: Positions, review: Review
 ) -> pd.DataFrame:
     rows = screening.rows.iloc[positions]
+    strengths = np.take(
+        [*_STRENGTHS.values(), ""], np.searchsorted([*_STRENGTHS], rows["false_discovery_rate"])
+    )
     columns = {
         "Reason": rows["reason"],
-        "Evidence": np.take(
-            [*_STRENGTHS.values()], np.searchsorted([*_STRENGTHS], rows["false_discovery_rate"])
-        ),
+        "Evidence": np.where(rows["notable"], "worth a look", strengths),
         "Kind": rows["kind"].where(rows["cluster"] == 0, "group " + rows["cluster"].astype("str")),
     }
-    if (decisions.iloc[positions] != "").any():
-        columns["Decision"] = decisions.iloc[positions]
+    typed = {
+        "Decision": review.decisions.iloc[positions].tolist(),
+        "Note": [review.entries[at].note if at in review.entries else "" for at in positions.tolist()],
+    }
+    columns |= {name: cells for name, cells in typed.items() if any(cells)}
     return _table(source, screening, positions, {name: np.asarray(cells) for name, cells in columns.items()})
 
 
-def _show_repeats(screening: Screening, flagged: Positions, printed: Positions) -> None:
+def _show_repeats(screening: Screening, leading: Positions, printed: Positions) -> None:
     """Count the rows that make one finding with a `printed` one, where there is no room to print them all."""
-    lone = flagged[screening.rows["cluster"].to_numpy()[flagged] == 0]
+    lone = leading[screening.rows["cluster"].to_numpy()[leading] == 0]
     numbers, is_printed = ranking.finding_numbers(screening, lone), np.isin(lone, printed)
     lines = [
         fill(
@@ -75,46 +82,64 @@ def _show_repeats(screening: Screening, flagged: Positions, printed: Positions) 
         say("Some reasons come up again and again.\n\n{lines}", lines=bullets(lines))
 
 
-def _show_key(kinds: set[str]) -> None:
-    say(
-        "{kinds} The evidence is *very strong* if the row would still be flagged at a false-discovery level "
-        "of {levels[0]}, *strong* at {levels[1]}, and *moderate* at {levels[2]}. An expected range is where "
-        "95% of such values would lie.",
-        kinds=joined(meaning for kind, meaning in _KINDS.items() if kind in kinds),
-        levels=[percent(level) for level in [*_STRENGTHS][:3]],
+def _show_key(rows: pd.DataFrame) -> None:
+    strong = [percent(level) for level in _STRENGTHS if level < 1]
+    evidence = (
+        f"The evidence is *very strong* if the row would still be flagged at a false-discovery level of "
+        f"{strong[0]}, *strong* at {strong[1]}, and *moderate* at {strong[2]}."
     )
+    kinds = [meaning for kind, meaning in _KINDS.items() if (rows["kind"] == kind).any()]
+    key = joined([*kinds, evidence if rows["flagged"].any() else ""])
+    say("{key} An expected range is where 95% of such values would lie.", key=key)
 
 
-def show_flagged_rows(source: Source, screening: Screening, decisions: pd.Series) -> None:
-    """List the flagged rows: a page of them on paper, and up to thousands in the browser."""
-    flagged = ranking.leading(screening)
-    listed, printed = flagged[:MOST_DETAILED_ROWS], ranking.examples(screening, flagged, MOST_PRINTED_ROWS)
-    wanted = np.flatnonzero(np.isin(flagged, [*listed, *printed]))
-    table = _flagged_table(source, screening, flagged[wanted], decisions).set_axis(
+def _cut_short(screening: Screening, shown: Positions) -> str:
+    """Say which part of the rows a list has; nothing if it has them all."""
+    tiers = {"flagged rows": ranking.flagged(screening), "rows worth a look": ranking.notable(screening)}
+    parts = [
+        f"{rows[shown].sum():,} of the {rows.sum():,} {name}"
+        for name, rows in tiers.items()
+        if rows[shown].sum() < rows.sum()
+    ]
+    return f"This list is cut short: it has {listing(parts)}. outliers.csv has them all." if parts else ""
+
+
+def show_findings(source: Source, screening: Screening, review: Review) -> None:
+    """List the flagged rows and those worth a look: a page on paper, and up to thousands in the browser."""
+    leading, listed, settled = (
+        ranking.leading(screening),
+        ranking.listed(screening),
+        ranking.settled(review.decisions),
+    )
+    printed = np.concatenate(
+        [
+            ranking.examples(screening, rows[np.argsort(settled[rows], kind="stable")], most)
+            for rows, most in zip(ranking.by_tier(screening), _MOST_PRINTED, strict=True)
+        ]
+    )
+    wanted = np.flatnonzero(np.isin(leading, [*listed, *printed]))
+    table = _findings_table(source, screening, leading[wanted], review).set_axis(
         pd.Index(wanted + 1, name="Rank")
     )
-
-    def caption(shown: int, which: str) -> str:
-        part = f" These are {which} of the {len(flagged):,}; outliers.csv has them all."
-        return (
-            f"The flagged rows, the most unusual first. {_ROW_NUMBERS}{part if shown < len(flagged) else ''}"
-        )
-
+    caption = f"The {ranking.tiers_in_words(screening, leading)}, the most unusual first. {_ROW_NUMBERS}"
+    if settled[leading].any():
+        caption += " A row with a decision is settled."
+    cut_short = _cut_short(screening, listed)
     show_table(
-        table[np.isin(flagged[wanted], printed)],
-        caption(len(printed), f"{len(printed)} examples"),
+        table[np.isin(leading[wanted], printed)],
+        f"{caption} {_cut_short(screening, printed)}".strip(),
         _FORMATS,
         web=WebTable(
-            table.head(len(listed)),
-            caption(len(listed), f"the first {len(listed):,}"),
-            lookup(source, screening),
+            table[np.isin(leading[wanted], listed)],
+            f"{caption} {cut_short}".strip(),
+            lookup(source, screening, review) | {"cutShort": cut_short},
         ),
     )
-    _show_repeats(screening, flagged, printed)
-    _show_key(set(screening.rows["kind"].iloc[listed]))
+    _show_repeats(screening, leading, printed)
+    _show_key(screening.rows.iloc[listed])
 
 
-def show_most_unusual(source: Source, screening: Screening) -> None:
+def show_most_unusual(source: Source, screening: Screening, review: Review) -> None:
     """List the rows that come nearest to a flag, each with its oddest value."""
     positions = ranking.leading(screening)
     lows, highs = screening.ranges(positions)
@@ -123,10 +148,10 @@ def show_most_unusual(source: Source, screening: Screening) -> None:
         if name not in lows or np.isnan(lows.at[row, name]):
             oddest.append("")
         else:
-            expected = span(lows.at[row, name], highs.at[row, name])
-            value = as_typed(screening.table.at[row, name])
-            oddest.append(f"{analyte_of(screening, row) or name} is {value} (expected {expected})")
+            value = screening.table.at[row, name]
+            expected = span(lows.at[row, name], highs.at[row, name], value)
+            oddest.append(f"{analyte_of(screening, row) or name} is {as_typed(value)} (expected {expected})")
     table = _table(source, screening, positions, {"Oddest value": oddest, "Verdict": "not flagged"})
     caption = "Every table has its most unusual rows, and one value in 20 lies outside its expected range. "
     caption += _ROW_NUMBERS
-    show_table(table, caption, _FORMATS, web=WebTable(table, caption, lookup(source, screening)))
+    show_table(table, caption, _FORMATS, web=WebTable(table, caption, lookup(source, screening, review)))

@@ -1,4 +1,5 @@
 // Names the nearest point of a plot, so that a finger need not be exact. A click on it sends "choose".
+// The marked points come first, by rank. Tab leads to them, and the arrow keys go from one to the next.
 
 function namePoints(layer) {
   const reach = 18;
@@ -36,6 +37,28 @@ function namePoints(layer) {
   for (const type of ["pointermove", "pointerdown"]) layer.addEventListener(type, (event) => show(pointsAt(event)));
   layer.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show([]));
   layer.addEventListener("click", () => pointed?.dispatchEvent(new Event("choose", { bubbles: true })));
+
+  const marked = points.filter((point) => point.matches(".marked"));
+  for (const point of points) point.setAttribute(...(point.matches(".marked") ? ["role", "button"] : ["aria-hidden", true]));
+  if (!marked.length) return;
+  layer.setAttribute("role", "group");
+  layer.setAttribute("aria-label", "Marked points. The arrow keys go from one to the next.");
+  marked.forEach((point, at) => {
+    point.tabIndex = at ? -1 : 0;
+    point.addEventListener("focus", () => point.matches(":focus-visible") && show([point]));
+    point.addEventListener("blur", () => pointed === point && show([]));
+    point.addEventListener("keydown", (event) => {
+      const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+      if (step) marked.at((at + step) % marked.length).focus();
+      else if (["Enter", " "].includes(event.key)) point.dispatchEvent(new Event("choose", { bubbles: true }));
+      else return;
+      event.preventDefault();
+    });
+  });
+
+  // On a narrow screen the figure slides, and starts just far enough along for its leading point and tag.
+  const slide = layer.closest(".slide");
+  slide.scrollLeft = marked[0].cx.baseVal.value - 0.75 * slide.clientWidth;
 }
 
 document.querySelectorAll(".points").forEach(namePoints);
