@@ -20,7 +20,7 @@ from analysis.tables.typed import typed_cells
 MOST_COMMENTS = 10_000  # on the highest-ranked rows, as a spreadsheet opens slowly with more
 
 _SUSPECT = {"bg_color": "#FAD7BC"}  # a tint of the figures' colour for "flagged"
-_NOTABLE = {"bg_color": "#E6E0F2"}  # and of theirs for "worth a look"
+_NOTABLE = {"bg_color": "#F7F0D0"}  # and of theirs for "worth a look"
 _HEADING = {"bold": True, "bottom": 1}
 _TO_FILL_IN = {"bg_color": "#FFF6CC"}
 _TEXT = {"num_format": "@"}  # so that 007 stays text even when its cell is edited

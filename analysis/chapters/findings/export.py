@@ -75,7 +75,9 @@ def write_outliers_csv(source: Source, path: Path) -> None:
 
 def write_cells_csv(source: Source, path: Path) -> None:
     """Write a line for each suspect cell."""
-    _write_csv(_guarded(verdict(source).cells.reindex(columns=_OF_A_CELL)), path)
+    screening = verdict(source)
+    lines = screening.cells.reindex(columns=_OF_A_CELL)
+    _write_csv(_guarded(lines.assign(notable=lines["row"].map(screening.rows["notable"]).eq(True))), path)
 
 
 def write_workbook(source: Source, path: Path) -> None:

@@ -82,7 +82,17 @@ def test_cells_csv_has_a_guarded_line_for_each_suspect_cell(saved, table, tmp_pa
         open_source(Parameters(data=saved(table[:rows]), id_column="code")), tmp_path / "cells.csv"
     )
     header, *lines = cells(tmp_path / "cells.csv")
-    assert header == ["row", "id", "column", "value", "expected_low", "expected_high", "p_value", "slip"]
+    assert header == [
+        "row",
+        "id",
+        "column",
+        "value",
+        "expected_low",
+        "expected_high",
+        "p_value",
+        "slip",
+        "notable",
+    ]
     assert [line[:4] for line in lines] == ([["12", "'@10", "'=charge", "-40"]] if rows > 10 else [])
     assert all(-5 < float(line[4]) < -3 < float(line[5]) < -1 for line in lines)
 

@@ -18,7 +18,7 @@ function verdictOn(data, row) {
 
 // Whether `query` is this name, in full or as a plot shortens it.
 function spells(query, name) {
-  const [start, end] = query.split("…");
+  const [start, end] = query.split(folded("…"));
   return query === name || (end !== undefined && name.startsWith(start) && name.endsWith(end));
 }
 
