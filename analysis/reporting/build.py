@@ -15,7 +15,14 @@ from analysis.reporting.progress import Progress, RunError, printable, tell
 from analysis.reporting.publish.decisions import with_decisions
 from analysis.reporting.publish.folder import OutputFolder
 from analysis.reporting.publish.last_answer import LastAnswer, last_answer, save_answer
-from analysis.reporting.publish.recipes import REPORTS, RESULTS, SPREADSHEETS, WORKBOOK, Recipes
+from analysis.reporting.publish.recipes import (
+    CLEANED_WORKBOOK,
+    REPORTS,
+    RESULTS,
+    SPREADSHEETS,
+    WORKBOOK,
+    Recipes,
+)
 from analysis.reporting.run.memory import Memory
 from analysis.reporting.run.scratch import remove_abandoned, scratch_folder
 from analysis.reporting.settings import Settings, config_text
@@ -64,9 +71,17 @@ def _check_table(settings: Settings, recipes: Recipes) -> "Source":
     return source
 
 
+def _has_decisions(source: "Source") -> bool:
+    from analysis.chapters.findings.verdict import review
+
+    return review(source).has_decisions
+
+
 def _drop_slow_workbook(settings: Settings, recipes: Recipes, cells: int) -> bool:
     """Do without a workbook that nobody asked for, if it would be slow to write."""
     is_slow = settings.given_formats is None and cells > limits.MOST_QUICK_CELLS
+    if is_slow:
+        recipes.wanted.pop(CLEANED_WORKBOOK, None)
     return is_slow and recipes.wanted.pop(WORKBOOK, None) is not None
 
 
@@ -99,6 +114,9 @@ def _make(
             progress.say(f"{WORKBOOK} is left out, as the table is large. --format ...,xlsx asks for it")
         unsuited = settings.unsuited(source)
         recipes.leave_out(unsuited)
+        has_decisions = settings.has_verdict and _has_decisions(source)
+        if settings.has_verdict and not has_decisions:
+            recipes.do_without_decisions()
         del source
         memory.check_table(rows, columns)
 
@@ -117,7 +135,7 @@ def _make(
             from analysis.reporting.verdict_files import write_verdict_files
 
             text = write_verdict_files(settings, outdated, folder, progress)
-            answer = LastAnswer(recipes.verdict, text, cells)
+            answer = LastAnswer(recipes.verdict, text, cells, has_decisions)
         if settings.page_formats:
             pages.wait()
             failures = pages.failures
@@ -141,6 +159,8 @@ def _update(settings: Settings, out: Path, memory: Memory) -> dict[str, str]:
         recipes.wanted.pop(WORKBOOK, None)
     if answer := last_answer(out, recipes.verdict):
         _drop_slow_workbook(settings, recipes, answer.cells)
+        if not answer.has_decisions:
+            recipes.do_without_decisions()
         recipes.leave_out(answer.unsuited if settings.is_whole else [])
     lacks_answer = settings.has_verdict and not answer
     is_outdated = bool(folder.outdated(recipes) or folder.leftovers(recipes) or lacks_answer)

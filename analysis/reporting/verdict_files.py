@@ -1,5 +1,9 @@
 """The outputs that come straight from the verdict, without a notebook."""
 
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
 from analysis.chapters.findings import export
 from analysis.chapters.findings.answer import summary
 from analysis.chapters.findings.verdict import review, verdict
@@ -7,9 +11,9 @@ from analysis.notebook.source import open_source
 from analysis.parameters import Parameters
 from analysis.reporting.progress import Progress
 from analysis.reporting.publish.folder import OutputFolder
-from analysis.reporting.publish.recipes import CELLS, OUTLIERS, WORKBOOK
+from analysis.reporting.publish.recipes import CELLS, CHANGES, CLEANED, CLEANED_WORKBOOK, OUTLIERS, WORKBOOK
 from analysis.reporting.settings import Settings
-from analysis.review.wording import without_effect
+from analysis.review.wording import on_cleaned, without_effect
 
 
 def write_verdict_files(
@@ -19,13 +23,18 @@ def write_verdict_files(
     with progress.step("the verdict"):
         source = open_source(Parameters(**settings.verdict_parameters))
         screening, decisions = verdict(source), review(source)
-    writers = {
-        OUTLIERS: export.write_outliers_csv,
-        CELLS: export.write_cells_csv,
-        WORKBOOK: export.write_workbook,
+    cleaned = cache(partial(export.cleaned_of, source))
+    writers: dict[str, Callable[[Path], None]] = {
+        OUTLIERS: partial(export.write_outliers_csv, source),
+        CELLS: partial(export.write_cells_csv, source),
+        WORKBOOK: partial(export.write_workbook, source),
+        CLEANED: lambda path: export.write_cleaned_csv(cleaned(), path),
+        CHANGES: lambda path: export.write_changes_csv(cleaned(), screening.ids, path),
+        CLEANED_WORKBOOK: lambda path: cleaned().write_workbook(path),
     }
     for name, write in writers.items():
         if name in outdated:
             with progress.step(name):
-                write(source, folder.staged(name))
-    return "\n".join([summary(screening, decisions.decisions), *without_effect(decisions)])
+                write(folder.staged(name))
+    remarks = [*on_cleaned(decisions, source.reading.skipped_rows), *without_effect(decisions)]
+    return "\n".join([summary(screening, decisions.decisions), *remarks])

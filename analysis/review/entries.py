@@ -10,12 +10,14 @@ from analysis.review.cells import spelling
 from analysis.tables.columns.names import full_names
 from analysis.tables.layout.review_columns import header_with
 from analysis.tables.marked import (
+    BLANK,
     DECISION,
     DECISIONS,
     FLAG,
     LAPSED_SHEET,
     NOTE,
     REASON,
+    SUSPECTS,
     TABLE_SHEET,
     table_positions,
 )
@@ -28,8 +30,9 @@ class Entry:
     """A line of the workbook.
 
     `cells` spells the row's own values, by heading. `typed` holds its decision, its note and its cells in
-    columns that the user added. `twins_above` counts the earlier lines of the table's sheet that have the
-    very same `cells`. `why_lapsed` is None, except on the sheet of lapsed decisions, which comes after it.
+    columns that the user added; and with `blank`, the cells that were suspect when that was decided.
+    `twins_above` counts the earlier lines of the table's sheet that have the very same `cells`. `why_lapsed`
+    is None, except on the sheet of lapsed decisions, which comes after it.
     """
 
     cells: dict[str, str]
@@ -46,12 +49,27 @@ class Entry:
     @property
     def decision(self) -> str:
         """One of DECISIONS, in whatever case it was typed, or else empty."""
-        word = self.typed.get(DECISION, "").casefold().rstrip(".!")
-        return word if word in DECISIONS else ""
+        return _decision(self.typed.get(DECISION, ""))
 
     @property
     def note(self) -> str:
         return self.typed.get(NOTE, "")
+
+    @property
+    def to_empty(self) -> list[str]:
+        """The headings of the cells that `blank` is for; none, unless all that is listed is a heading."""
+        listed, found = f"{spelling(self.typed.get(SUSPECTS))};", []
+        while listed := listed.lstrip(";, "):  # a heading may itself hold a comma or a semicolon
+            if not (fits := [name for name in self.cells if listed.startswith((f"{name};", f"{name},"))]):
+                return []
+            found.append(max(fits, key=len))
+            listed = listed.removeprefix(found[-1])
+        return list(dict.fromkeys(found))
+
+
+def _decision(typed: str) -> str:
+    word = typed.casefold().rstrip(".!")
+    return word if word in DECISIONS else ""
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -90,6 +108,9 @@ def _rows(grid: Grid) -> Iterator[tuple[dict[str, str], dict[str, str], str]] | 
         if name not in own and name != FLAG
     }
     reasons = typed.pop(REASON, [""] * len(body))
+    if SUSPECTS in typed:  # we filled these in, so they count as the user's only where `blank` adopts them
+        pairs = zip(typed[SUSPECTS], typed[DECISION], strict=True)
+        typed[SUSPECTS] = [cells if _decision(word or "") == BLANK else None for cells, word in pairs]
     return (
         (
             {name: cells[row] for name, cells in own.items()},

@@ -1,8 +1,8 @@
 """Find the row that each entry was made on, though the table has since been sorted, mended or extended."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from analysis.review.entries import Entry
 from analysis.review.rows import Key, Rows
 from analysis.review.same_table import former_headings, is_same_table
 from analysis.tables.columns.roles import Roles
-from analysis.tables.marked import ERROR, OK
+from analysis.tables.marked import BLANK, ERROR, OK
 
 _UNSEEN = "It was made without the values of"
 _GONE = "No row has these values any more."
@@ -33,11 +33,12 @@ class Lapsed:
 
 @dataclass(frozen=True)
 class Review:
-    """`entries` are by the position of their rows among `labels`."""
+    """`entries`, and the columns that `blanks` empty, are by the position of their rows among `labels`."""
 
     labels: pd.Index
     entries: dict[int, Entry]
     lapsed: list[Lapsed]
+    blanks: dict[int, list[Hashable]] = field(default_factory=dict)
     is_of_another_table: bool = False
 
     def _marked(self, decision: str) -> Mask:
@@ -53,9 +54,29 @@ class Review:
     def errors(self) -> Mask:
         return self._marked(ERROR)
 
+    def emptied(self, *columns: Hashable) -> Mask:
+        """The rows in which a cell of any of these `columns` is to be emptied."""
+        rows, wanted = np.zeros(len(self.labels), dtype=bool), set(columns)
+        rows[[position for position, names in self.blanks.items() if wanted.intersection(names)]] = True
+        return rows
+
+    @cached_property
+    def blanked(self) -> Mask:
+        return self.emptied(*(name for names in self.blanks.values() for name in names))
+
+    @property
+    def wrong(self) -> Mask:
+        """The rows that no fit of the verdict may learn from."""
+        return self.errors | self.blanked
+
+    @property
+    def has_decisions(self) -> bool:
+        return bool(self.accepted.any() or self.wrong.any())
+
     @property
     def decisions(self) -> pd.Series:
-        return pd.Series("", self.labels).mask(self.accepted, OK).mask(self.errors, ERROR)
+        decisions = pd.Series("", self.labels).mask(self.accepted, OK).mask(self.errors, ERROR)
+        return decisions.mask(self.blanked, BLANK)
 
 
 def _twins(entries: Iterable[Entry], columns: Key) -> dict[Key, list[int]]:
@@ -77,12 +98,19 @@ class _Matching:
     def lapse(self, entry: Entry, why: str) -> None:
         self.lapsed.append(Lapsed(entry, entry.cells.get(self._id, ""), why))
 
+    def _cells_to_empty(self, entry: Entry, position: int) -> dict[str, str]:
+        """They may be dates or labels, which are not otherwise compared. A mended one must stay."""
+        present = (heading for heading in entry.to_empty if heading in self._rows.headings.values())
+        return {heading: self._rows.spelt(heading, [position])[0] for heading in present}
+
     def _put(self, entry: Entry, position: int | None) -> None:
         unseen = [heading for heading in self._judged if heading not in entry.cells]
         if position is None:
             self.lapse(entry, _IN_DOUBT)
         elif unseen and entry.decision == OK:
             self.lapse(entry, f"{_UNSEEN} {listing(unseen, 3)}.")
+        elif changes := _changes(entry, self._cells_to_empty(entry, position)):
+            self.lapse(entry, f"The row has changed: {listing(changes, 3)}.")
         elif position in self.placed:
             self.lapse(entry, "The row has another decision or note.")
         else:
@@ -182,4 +210,6 @@ def match(table: pd.DataFrame, roles: Roles, entries: list[Entry]) -> Review:
         else:
             may_return.append(entry)
     matching.add(may_return)
-    return Review(table.index, dict(sorted(matching.placed.items())), matching.lapsed)
+    placed, names = dict(sorted(matching.placed.items())), {h: name for name, h in rows.headings.items()}
+    blanks = {at: [names[h] for h in entry.to_empty if h in names] for at, entry in placed.items()}
+    return Review(table.index, placed, matching.lapsed, {at: own for at, own in blanks.items() if own})

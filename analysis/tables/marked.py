@@ -8,8 +8,9 @@ TABLE_SHEET = "Marked table"
 LAPSED_SHEET = "Lapsed decisions"
 
 # The table's own columns lie to the left of FLAG. Whatever a user adds to its right is part of the review.
-FLAG, DECISION, NOTE, REASON = REVIEW_COLUMNS = ("outlier flag", "decision", "note", "outlier reason")
-OK, ERROR = DECISIONS = ("ok", "error")
+REVIEW_COLUMNS = ("outlier flag", "decision", "note", "outlier cells", "outlier reason")
+FLAG, DECISION, NOTE, SUSPECTS, REASON = REVIEW_COLUMNS
+OK, ERROR, BLANK = DECISIONS = ("ok", "error", "blank")
 
 BLANK_STATUS = "Not yet reviewed"  # a document property, of a workbook that we wrote with nothing typed in it
 RECIPE_LABEL = "outlier-report recipe "  # another, which `stamp` completes

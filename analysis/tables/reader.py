@@ -13,7 +13,7 @@ from analysis.errors import InputError, find_name
 from analysis.limits import check_file
 from analysis.phrases import ROW, count, listing
 from analysis.tables.columns.roles import assign_roles
-from analysis.tables.layout.body import Body, body_of_columns, body_of_grid
+from analysis.tables.layout.body import AsTyped, Body, body_of_columns, body_of_grid
 from analysis.tables.layout.frame import NoSamplesError
 from analysis.tables.options import Options
 from analysis.tables.read.compression import ZIP, compression_of, is_archive, unpacked
@@ -52,6 +52,7 @@ class Reading:
     notes: list[str]
     units: dict[str, str]
     skipped_rows: dict[int, str]
+    cells: AsTyped | None = None  # only if `read_file` was asked to keep them
 
     def by_row_number(self) -> pd.DataFrame:
         """The table with its row numbers as labels."""
@@ -89,7 +90,14 @@ def read_table(
     return read_file(path, sheet, decimal, missing=missing, header_row=header_row, encoding=encoding).table
 
 
-def read_file(path: str | Path, sheet: str | None = None, decimal: str | None = None, **more: Any) -> Reading:
+def read_file(
+    path: str | Path,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    *,
+    keep_cells: bool = False,
+    **more: Any,
+) -> Reading:
     """Read a file as `read_table` does, with its options; keep the account. Its content tells its format."""
     path, options = Path(path), Options(sheet, decimal, **more)
     check_file(path)
@@ -102,6 +110,8 @@ def read_file(path: str | Path, sheet: str | None = None, decimal: str | None = 
         raise InputError(f"'{path.name}' is not a workbook, so it has no sheet '{sheet}'. Leave --sheet out.")
     else:
         body, form = _read_single_table(path, opening, options)
+    if not keep_cells:
+        body = replace(body, cells=None)
     pa.default_memory_pool().release_unused()  # the text of a large file weighs more than its numbers
 
     with path.open("rb") as file:
@@ -113,7 +123,15 @@ def read_file(path: str | Path, sheet: str | None = None, decimal: str | None = 
     )
     table = with_typed_cells(body.table, body.typed)
     return Reading(
-        table, body.row_numbers, sha256, sheet, description, body.notes, body.units, body.skipped_rows
+        table,
+        body.row_numbers,
+        sha256,
+        sheet,
+        description,
+        body.notes,
+        body.units,
+        body.skipped_rows,
+        body.cells,
     )
 
 

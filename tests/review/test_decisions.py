@@ -133,7 +133,7 @@ def test_case_does_not_matter_and_an_unknown_word_is_named_and_kept(desk, sample
 
 def test_an_added_column_is_carried_over_and_the_edited_file_is_kept_whole(decided, samples):
     with decided.editing() as sheet:
-        sheet["I1"], sheet["I5"] = "checked by", "Ann"
+        sheet["J1"], sheet["J5"] = "checked by", "Ann"
         sheet.parent.create_sheet("Plans")["A1"] = "=1+1"
     typed = decided.workbook.read_bytes()
     assert "marked-kept-1.xlsx" in decided.run(samples[::-1])

@@ -30,7 +30,7 @@ Sub Review(path As String)
   keys(0).Field = 3 : keys(0).IsAscending = True
   Dim how(0) As New com.sun.star.beans.PropertyValue
   how(0).Name = "SortFields" : how(0).Value = keys()
-  sheet.getCellRangeByName("A2:J61").sort(how())
+  sheet.getCellRangeByName("A2:K61").sort(how())
   book.store()
   book.close(True)
 End Sub

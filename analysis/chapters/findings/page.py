@@ -88,7 +88,7 @@ class Findings:
         show(self.source, self.screening, self._review)
 
     def show_decisions(self) -> None:
-        decisions.show_decisions(self._review, self.screening)
+        decisions.show_decisions(self._review, self.screening, self.source.reading.skipped_rows)
 
     def show_clusters(self) -> None:
         if self.screening.clusters:
@@ -159,4 +159,4 @@ class Findings:
                 self.screening, self._reference, self.source.parameters.seed
             )
             say("## For a methods section")
-            say("> {paragraph}", paragraph=" ".join([paragraph, *for_methods(self._review)]))
+            say("> {paragraph}", paragraph=f"{paragraph} {for_methods(self._review)}".strip())

@@ -99,7 +99,7 @@ def verdict(source: Source) -> Screening:
         from analysis.screening.screen import screen_by_roles
 
         return screen_by_roles(
-            source.everything, source.roles, parameters, reference_table(source), review(source).errors
+            source.everything, source.roles, parameters, reference_table(source), review(source).wrong
         )
 
     return source.once(("verdict", [getattr(parameters, name) for name in _SCREENING_PARAMETERS]), compute)

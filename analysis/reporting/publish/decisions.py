@@ -9,7 +9,7 @@ from analysis.reporting.progress import tell
 from analysis.reporting.publish.folder import OutputFolder
 from analysis.reporting.publish.recipes import WORKBOOK, Decisions
 from analysis.reporting.settings import Settings
-from analysis.tables.marked import ERROR, is_marked
+from analysis.tables.marked import BLANK, ERROR, is_marked
 
 if TYPE_CHECKING:
     from analysis.review.entries import Entry
@@ -52,5 +52,5 @@ def with_decisions(settings: Settings, folder: OutputFolder) -> tuple[Settings, 
         return settings, Decisions(entries, for_workbook=entries)
     entries = _read_own(own) if WORKBOOK in folder.edited else []
     settings = replace(settings, given=settings.given | {"reviewed": str(own.resolve()) if entries else None})
-    # The user's copy already holds the entries. Only errors change its marks, so otherwise it can stay open.
-    return settings, Decisions(entries, for_workbook=[entry for entry in entries if entry.decision == ERROR])
+    # The user's copy already holds the entries. An ok changes none of its marks, so it can then stay open.
+    return settings, Decisions(entries, [entry for entry in entries if entry.decision in (ERROR, BLANK)])

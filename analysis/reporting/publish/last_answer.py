@@ -15,6 +15,7 @@ class LastAnswer(NamedTuple):
     recipe: str
     text: str
     cells: int  # of the table, on which it depends whether marked.xlsx is quick to write
+    has_decisions: bool  # that apply to some row, so that there is a cleaned table
     unsuited: Sequence[str] = ()  # the chapters that a whole report on the table leaves out
 
 

@@ -20,7 +20,9 @@ PACKAGE = Path(__file__).parents[2]
 TEMPLATES = PACKAGE / "reporting" / "render" / "templates"
 
 REPORTS = {"html": "index.html", "pdf": "report.pdf"}
-WORKBOOK, OUTLIERS, CELLS = SPREADSHEETS = ("marked.xlsx", "outliers.csv", "cells.csv")
+WORKBOOK, OUTLIERS, CELLS = "marked.xlsx", "outliers.csv", "cells.csv"
+CLEANED_WORKBOOK, CLEANED, CHANGES = OF_DECISIONS = ("cleaned.xlsx", "cleaned.csv", "changes.csv")
+SPREADSHEETS = (WORKBOOK, OUTLIERS, CELLS, *OF_DECISIONS)
 RESULTS = "results.json"
 _OF_THE_VERDICT = {"csv": [OUTLIERS, CELLS], "xlsx": [WORKBOOK]}
 
@@ -103,13 +105,16 @@ class Recipes:
         }
         self.valid |= dict.fromkeys(REPORTS.values(), _hash(runs, look, settings.appendices))
         self.valid[RESULTS] = _hash(runs, computed(settings.parameters))
-        self.verdict = self.valid[OUTLIERS] = self.valid[CELLS] = computed(settings.verdict_parameters)
+        self.verdict = computed(settings.verdict_parameters)
+        self.valid |= dict.fromkeys((OUTLIERS, CELLS, *OF_DECISIONS), self.verdict)
         unreviewed = {
             name: value for name, value in settings.verdict_parameters.items() if name != "reviewed"
         }
         self.valid[WORKBOOK] = _hash(computed(unreviewed), _unordered(decisions.for_workbook))
 
         names = [name for extension in settings.formats for name in _OF_THE_VERDICT.get(extension, [])]
+        if settings.has_verdict and any(entry.decision for entry in decisions.entries):
+            names += OF_DECISIONS if WORKBOOK in names else (CLEANED, CHANGES)
         if settings.page_formats:
             names += [RESULTS, *(REPORTS[extension] for extension in settings.page_formats)]
             names += [
@@ -127,6 +132,12 @@ class Recipes:
         for chapter in chapters:
             for extension in ("ipynb", *REPORTS):
                 self.wanted.pop(chapter_file(chapter, extension), None)
+
+    def do_without_decisions(self) -> None:
+        """If none has found its row, a table that is called cleaned would mislead."""
+        for name in OF_DECISIONS:
+            self.wanted.pop(name, None)
+            self.valid.pop(name, None)
 
     def mark_incomplete(self, chapter: str) -> None:
         """The pages that lack a failed chapter stay true, but match no recipe, so the next run retries."""

@@ -1,6 +1,6 @@
 """From a grid of cells to a table of samples, with an account of every row that is not in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,16 @@ from analysis.tables.typed import TypedCells
 
 
 @dataclass(frozen=True)
+class AsTyped:
+    """The samples' cells and the header, before anything was read as a number or renamed."""
+
+    grid: Grid
+    names: list[str]
+    units: list[str]
+    has_decimal_commas: bool
+
+
+@dataclass(frozen=True)
 class Body:
     """The samples of a file, and what it took to get them."""
 
@@ -31,6 +41,7 @@ class Body:
     skipped_rows: dict[int, str]
     has_decimal_commas: bool
     typed: dict[str, TypedCells]
+    cells: AsTyped | None = None  # of a sheet or a text file
 
 
 def body_of_grid(grid: Grid, options: Options, subject: str) -> Body:
@@ -52,7 +63,8 @@ def body_of_grid(grid: Grid, options: Options, subject: str) -> Body:
         if column.values.dtype.kind not in "fi":
             notes += suspect_dates_note(name, cells, body)
     units = {name: unit for name, unit in zip(columns, header.units, strict=True) if unit}
-    return _finish(columns, body.row_numbers, notes + _short_note(body, header.names), units, skipped)
+    found = _finish(columns, body.row_numbers, notes + _short_note(body, header.names), units, skipped)
+    return replace(found, cells=AsTyped(body, header.names, header.units, found.has_decimal_commas))
 
 
 def body_of_columns(file: NamedColumns, options: Options, subject: str) -> Body:

@@ -11,7 +11,10 @@ def test_decisions_are_listed_with_their_notes_and_reach_the_methods(desk, sampl
     answer = type(run)(run.of_kind("answer")).text
     assert "No row is left to check" in answer and "512.5" not in answer
     listed, standing, lapsed = (table["rows"] for table in run.of_kind("table") if "Note" in table["rows"][0])
-    assert {(row[1], *row[-2:]) for row in listed[1:]} == {("12", "ok", "a <b>real</b> hot spot"), ("22", "error", "a slip")}
+    assert {(row[1], *row[-2:]) for row in listed[1:]} == {
+        ("12", "ok", "a <b>real</b> hot spot"),
+        ("22", "error", "a slip"),
+    }
     advice = run.text.split("What to do next")[1].split("##")[0]
     assert "No row is left to check" in advice and advice.count("- **") == 1
     assert standing[1:] == [
@@ -20,7 +23,7 @@ def test_decisions_are_listed_with_their_notes_and_reach_the_methods(desk, sampl
     ]
     assert lapsed[1][:3] == ["030", "ok", "weighed again"] and "lead is 55.5" in lapsed[1][3]
     assert (
-        "1 row was confirmed and kept, and 1 row was found to be in error"
+        "1 observation was removed as erroneous and 1 observation was confirmed as correct"
         in run.text.split("methods section")[-1]
     )
     assert (run.results["marked_ok"], run.results["marked_error"]) == ([12], [22])
