@@ -107,6 +107,11 @@ class Cerioli:
     squared_distances: pd.Series
     p_values: pd.Series
 
+    def cutoff_inside(self, level: float) -> float:
+        """Return the squared distance at which a `kept` row has the p-value `level`."""
+        w, p = int(self.kept.sum()), len(self.location)
+        return (w - 1) ** 2 / w * (1 - float(betaincinv((w - p - 1) / 2, p / 2, level)))
+
     def cutoff_outside(self, level: float) -> float:
         """Return the squared distance at which a row that is not `kept` has the p-value `level`."""
         w = int(self.kept.sum())

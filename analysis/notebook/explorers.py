@@ -1,30 +1,30 @@
 """Figures with sliders. In a rendered report, where no kernel can answer a slider, each is a still figure."""
 
+import base64
 import html
 import io
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from IPython.display import HTML, Image, display
+from IPython.display import HTML, display
 from matplotlib.figure import Figure
 
-from analysis.notebook.page import show_figure
+from analysis.notebook.page import is_for_report, show_figure
 from analysis.plots.style import canvas
 
 if TYPE_CHECKING:
     from ipywidgets import ValueWidget
 
-STILL_VARIABLE = "OUTLIER_REPORT_STILL"
-
+_WIDTH = 780  # pixels
 _RUN_AGAIN = "Run this cell to get the sliders."
 # JupyterLab writes "model not found" where a widget's kernel has gone, and offers no fallback of its own.
 _LOST_WIDGET = ".jp-OutputArea:has(.explorer-caption) .jp-OutputArea-output.jupyter-widgets:not(:has(*))"
 _WITHOUT_KERNEL = f"""<style>
 {_LOST_WIDGET} {{ font-size: 0; }}
 {_LOST_WIDGET}::after {{ content: "{_RUN_AGAIN}"; font-size: var(--jp-content-font-size1); }}
-.explorer-caption {{ max-width: 780px; }}
+.jp-OutputArea:not(:has(.widget-html img)) .explorer-still {{ display: block !important; }}
+.explorer-caption {{ max-width: {_WIDTH}px; }}
 </style>"""
 
 
@@ -49,20 +49,23 @@ class Explorer:
     alt: str
 
     def show(self) -> None:
-        if os.environ.get(STILL_VARIABLE) == "1":
+        if is_for_report():
             figure = self.draw(*(slider.value for slider in self.sliders))
             moving = " and ".join(slider.description for slider in self.sliders)
             show_figure(figure, f"{self.caption} In the notebook you can change {moving}.", self.alt)
         else:
             self._show_with_sliders()
 
-    def _picture(self, controls: list["ValueWidget"]) -> Image:
+    def _png(self, controls: list["ValueWidget"]) -> str:
         image = io.BytesIO()
         self.draw(*(control.value for control in controls)).savefig(image, format="png", dpi=130)
-        return Image(image.getvalue(), width=780, alt=self.alt)
+        return base64.b64encode(image.getvalue()).decode()
+
+    def _img(self, png: str) -> str:
+        return f'<img width="{_WIDTH}" alt="{html.escape(self.alt)}" src="data:image/png;base64,{png}">'
 
     def _show_with_sliders(self) -> None:
-        """A widget dies with its kernel. The picture is an ordinary output, so a saved notebook keeps it."""
+        """Only a widget stays live in a reopened notebook. When it dies with its kernel, a still shows."""
         import ipywidgets as widgets
 
         controls = [
@@ -71,11 +74,13 @@ class Explorer:
             )
             for slider in self.sliders
         ]
-        display(widgets.HBox(controls)._repr_mimebundle_() | {"text/plain": _RUN_AGAIN}, raw=True)
-        picture = display(self._picture(controls), display_id=True)
-        display(HTML(f'{_WITHOUT_KERNEL}<p class="explorer-caption">{html.escape(self.caption)}</p>'))
+        picture = widgets.HTML(self._img(still := self._png(controls)))
         for control in controls:
-            control.observe(lambda _: picture.update(self._picture(controls)), "value")
+            control.observe(lambda _: setattr(picture, "value", self._img(self._png(controls))), "value")
+        live = widgets.VBox([widgets.HBox(controls), picture])._repr_mimebundle_()
+        display(live | {"text/plain": _RUN_AGAIN, "image/png": still}, raw=True)
+        hidden = f'<div class="explorer-still" style="display: none">{self._img(still)}</div>'
+        display(HTML(f'{_WITHOUT_KERNEL}{hidden}<p class="explorer-caption">{html.escape(self.caption)}</p>'))
 
 
 def fixed_panels(height: float, *boxes: tuple[float, float, float, float]) -> tuple[Figure, Any]:

@@ -19,6 +19,7 @@ Captions, alt texts, names and reasons are plain text.
 import html
 import json
 import math
+import os
 import re
 import string
 from collections.abc import Mapping
@@ -33,6 +34,8 @@ from analysis.phrases import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+STILL_VARIABLE = "OUTLIER_REPORT_STILL"
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 _MARKUP = re.compile(r"""[\\`*_{}\[\]<>#+!|~^$@&"'=]|(?<=[-.])[-.]|^[-:/(]|(?<=\w)[.)](?= |$)|:(?=//)""")
@@ -75,6 +78,18 @@ def fill(template: str, /, **values: Any) -> Markup:
     Never build the template from data, with an f-string say: only `values` are escaped.
     """
     return Markup(_Escaping().vformat(template, (), values))
+
+
+def is_for_report() -> bool:
+    """Whether the page is to be rendered, and not read in a live notebook."""
+    return os.environ.get(STILL_VARIABLE) == "1"
+
+
+def how_to_name(parameter: str) -> str:
+    """Tell the reader where a column is named: on the command line, or in the notebook at hand."""
+    if is_for_report():
+        return f"Name it with --{parameter}."
+    return f'Set {parameter} = "its name" in the cell of parameters at the top, and run the notebook again.'
 
 
 def _emit(content: Mapping[str, Any], kind: str, **details: Any) -> None:

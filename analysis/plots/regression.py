@@ -16,7 +16,7 @@ def outlier_map(ax: Axes, diagnostics: pd.DataFrame, flagged: ArrayLike, labels:
     """Draw each row's robust `residual` against the robust `distance` of its predictors."""
     ax.axhline(0, color=FAINT, linewidth=0.8)
     scatter(ax, diagnostics["distance"], diagnostics["residual"], flagged, labels)
-    ax.set(xlabel="Robust distance of the predictors", ylabel="Residual (in robust scales)")
+    ax.set(xlabel="Robust distance of the predictors", ylabel="Standardised residual")
     return ax
 
 

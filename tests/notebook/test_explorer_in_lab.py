@@ -12,7 +12,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from analysis.notebook.explorers import STILL_VARIABLE
+from analysis.notebook.page import STILL_VARIABLE
+from tests.notebook_runner import read_chapter, tags
 
 pytestmark = pytest.mark.xdist_group("browser")
 PATIENCE = 120  # seconds
@@ -20,8 +21,8 @@ PATIENCE = 120  # seconds
 
 @pytest.fixture
 def lab_address(tmp_path):
-    """Serve a notebook that holds the LOF explorer, with none of the user's own Jupyter settings."""
-    cell = nbformat.v4.new_code_cell("from analysis.chapters.lof import explorer\nexplorer.show()")
+    """Serve a notebook that holds chapter 5's explorer, with none of the user's own Jupyter settings."""
+    (cell,) = (cell for cell in read_chapter("05_lof_aggregation").cells if "explorer" in tags(cell))
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), tmp_path / "explorer.ipynb")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -46,16 +47,33 @@ def lab_address(tmp_path):
             server.terminate()
 
 
-def test_the_slider_redraws_the_picture_which_outlives_its_kernel(browser, lab_address):
+def test_the_slider_works_after_a_reopening_and_comes_back_in_a_new_kernel(browser, lab_address):
     with browser.new_page() as page:
-        page.set_default_timeout(1000 * PATIENCE)
-        page.goto(lab_address)
-        page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_text("Run All Cells", exact=True).click()
-        picture, slider = page.locator(".jp-RenderedImage img"), page.locator(".widget-slider .noUi-handle")
+        patience = 1000 * PATIENCE
+        page.set_default_timeout(patience)
+        picture, slider = (
+            page.locator(".jp-OutputArea img:visible"),
+            page.locator(".widget-slider .noUi-handle"),
+        )
+
+        def choose(menu, item):
+            page.get_by_role("menuitem", name=menu, exact=True).click()
+            page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+
+        def run():
+            page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+            choose("Run", "Run All Cells")
+            slider.wait_for()
+
+        def save_and_reopen():
+            with page.expect_response(
+                lambda reply: reply.request.method == "PUT" and "/contents/" in reply.url
+            ):
+                page.keyboard.press("Control+s")
+            page.reload()
 
         def pixels():
+            expect(picture).to_have_count(1, timeout=patience)
             return picture.evaluate(
                 """async image => {
                     await image.decode();
@@ -66,22 +84,28 @@ def test_the_slider_redraws_the_picture_which_outlives_its_kernel(browser, lab_a
             )
 
         def move(key, to):
+            slider.wait_for()
             before = picture.get_attribute("src")
             slider.press(key)
-            expect(picture).not_to_have_attribute("src", before, timeout=1000 * PATIENCE)
+            expect(picture).not_to_have_attribute("src", before, timeout=patience)
             expect(page.locator(".widget-readout")).to_have_text(to)
             return pixels()
 
+        page.goto(lab_address)
+        run()
         at_first = pixels()
-        assert move("ArrowLeft", to="10") != at_first
+        moved = move("ArrowLeft", to="10")
+        assert moved != at_first
+
+        save_and_reopen()
         assert move("ArrowRight", to="11") == at_first
 
-        page.get_by_role("menuitem", name="Kernel", exact=True).click()
-        page.locator(".lm-Menu").get_by_text("Shut Down Kernel").click()
-        with page.expect_response(lambda reply: reply.request.method == "PUT" and "/contents/" in reply.url):
-            page.keyboard.press("Control+s")
-        page.reload()
+        choose("Kernel", "Shut Down Kernel")
+        save_and_reopen()
         lost = page.get_by_text("model not found")
-        expect(lost).to_have_css("font-size", "0px", timeout=1000 * PATIENCE)
+        expect(lost).to_have_css("font-size", "0px", timeout=patience)
         assert "Run this cell" in lost.evaluate("node => getComputedStyle(node, '::after').content")
         assert pixels() == at_first
+
+        run()
+        assert move("ArrowLeft", to="10") == moved

@@ -1,15 +1,13 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
-from IPython.display import Image
-from ipywidgets import HBox
+from ipywidgets import VBox
 
 from analysis import influence, lof
 from analysis.chapters.influence import explorer as influence_explorer
 from analysis.chapters.lof import explorer as lof_explorer
 from analysis.chapters.mahalanobis import explorer as coverage_explorer
 from analysis.notebook import explorers, page, point_clouds
+from tests.notebook_runner import read_chapter, run_cells, tags
 
 each_explorer = pytest.mark.parametrize(
     "explorer",
@@ -24,7 +22,6 @@ def shown(monkeypatch):
 
     def display(content, **_):
         outputs.append(content)
-        return SimpleNamespace(update=outputs.append)
 
     for module in (explorers, page):
         monkeypatch.setattr(module, "display", display)
@@ -33,21 +30,22 @@ def shown(monkeypatch):
 
 @each_explorer
 def test_each_slider_changes_the_picture_out_to_both_its_ends(explorer, shown, monkeypatch):
-    monkeypatch.delenv(explorers.STILL_VARIABLE, raising=False)
+    monkeypatch.delenv(page.STILL_VARIABLE, raising=False)
     boxes = []
-    monkeypatch.setattr(HBox, "_repr_mimebundle_", lambda box: boxes.append(box) or {})
+    monkeypatch.setattr(VBox, "_repr_mimebundle_", lambda box: boxes.append(box) or {})
     explorer.show()
+    sliders, picture = boxes[0].children
+    pictures = {picture.value}
     for end in ("min", "max"):
-        for control in boxes[0].children:
+        for control in sliders.children:
             control.value = getattr(control, end)
-    assert len({output.data for output in shown if isinstance(output, Image)}) == 1 + 2 * len(
-        explorer.sliders
-    )
+            pictures.add(picture.value)
+    assert len(pictures) == 1 + 2 * len(explorer.sliders)
 
 
 @each_explorer
 def test_a_report_gets_a_still_figure_and_no_widget(explorer, shown, monkeypatch):
-    monkeypatch.setenv(explorers.STILL_VARIABLE, "1")
+    monkeypatch.setenv(page.STILL_VARIABLE, "1")
     explorer.show()
     figure, caption = shown
     assert figure["image/svg+xml"].startswith("<?xml")
@@ -92,3 +90,9 @@ def test_a_far_point_without_influence_is_easy_to_find():
         np.vstack([influence_explorer.FIXED_POINTS, [x.value, at]]) for at in np.arange(y.min, y.max, y.step)
     ]
     assert 0.1 < np.mean([influence(table, 1)["cooks_distance"].iloc[-1] < 4 / 12 for table in tables]) < 0.3
+
+
+@pytest.mark.parametrize("name", ["02_sensitivity_curves", "04_mahalanobis", "06_cook_iqr_mahalanobis"])
+def test_an_explorers_cell_runs_by_itself_in_a_new_kernel(name):
+    (cell,) = (cell for cell in read_chapter(name).cells if "explorer" in tags(cell))
+    assert len(run_cells([cell]).of_kind("figure")) == 1

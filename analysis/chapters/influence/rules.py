@@ -15,6 +15,7 @@ from analysis.methods.mahalanobis import classical
 from analysis.methods.regression.influence import influence
 from analysis.methods.regression.model import Model, log_name, regression_model, with_log
 from analysis.methods.univariate.estimators import fences
+from analysis.notebook.page import how_to_name
 from analysis.notebook.source import RowNames, Source
 
 COOK, FENCES, MAHALANOBIS = "Cook", "fences", "Mahalanobis"
@@ -50,9 +51,8 @@ class Case:
     def model(self) -> Model | str:
         if self.response is None:
             return (
-                "Cook's distance needs a response: a column that the others are meant to predict. Name one "
-                "with the option --response, or the parameter response, to get the regression and its "
-                "influential rows."
+                "Cook's distance needs a response: a column that the others are meant to predict. "
+                + how_to_name("response")
             )
         try:
             if self.source is None:

@@ -60,7 +60,7 @@ def show_trial(soil: pd.DataFrame) -> None:
     counts = trial(soil, judge, seeds=range(5))
     page.show_counts(
         counts,
-        f"The same {counts['slips'].iloc[0]} slips, in five copies of the study's table. The last line "
+        f"{counts['slips'].iloc[0]} slips, planted in five copies of the study's table. The last line "
         "leaves out the rows that are flagged before any slip is planted.",
     )
     say(

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import pandas as pd
+from scipy.special import ndtri
 
 from analysis.chapters.findings.model import model_table
 from analysis.chapters.findings.verdict import check_log_response
@@ -13,10 +14,11 @@ from analysis.methods.regression.result import BAD_LEVERAGE, GOOD_LEVERAGE, VERT
 from analysis.methods.regression.robust import robust_regression
 from analysis.notebook import coefficients
 from analysis.notebook.joint_scope import by_chance
-from analysis.notebook.page import record, rule_marks, say, show_figure, show_table
+from analysis.notebook.page import how_to_name, record, rule_marks, say, show_figure, show_table
 from analysis.notebook.sections import section, stop
 from analysis.notebook.source import RowNames, Source
 from analysis.phrases import count, listing, percent
+from analysis.plots.distances import cutoff_lines
 from analysis.plots.point_numbers import number_points
 from analysis.plots.regression import outlier_map, residuals_by_fit
 from analysis.plots.style import canvas, short_label
@@ -61,7 +63,8 @@ def open_case(source: Source) -> Case:
         left_out: dict[Hashable, str] = {}
     elif roles.response is None:
         stop(
-            "A regression needs a response: a column that the others are to predict. Name it with --response."
+            "A regression needs a response: a column that the others are to predict. "
+            + how_to_name("response")
         )
     else:
         if parameters.log_response:
@@ -124,17 +127,25 @@ def show_fit(case: Case) -> None:
 def show_map(case: Case) -> None:
     rows, marked = case.diagnostics, case.marked
     names, fitted = RowNames(rows.index, case.ids), case.fit.fitted[rows.index]
+    # Each row has a cut-off of its own. On this scale they all lie on one line.
+    cutoff = float(-ndtri(case.level / 2))
+    residuals = cutoff * case.fit.reach(case.level)[rows.index]
     figure, (left, right) = canvas(1, 2, height=2.8, sharey=True)
-    outlier_map(left, rows, marked, names)
-    residuals_by_fit(right, fitted, rows["residual"], marked, names)
+    outlier_map(left, rows.assign(residual=residuals), marked, names)
+    cutoff_lines(left, {"Distance": case.fit.distance_cutoff(case.level)}, vertical=True)
+    residuals_by_fit(right, fitted, residuals, marked, names)
     right.set_xlabel(f"Fitted {short_label(case.fit.outcome)}")
     for ax, x in ((left, rows["distance"]), (right, fitted)):
-        number_points(ax, x, rows["residual"], case.worst_first(marked), rows.index[marked])
+        for side in (-cutoff, cutoff):
+            cutoff_lines(ax, {"Residual": side})
+        number_points(ax, x, residuals, case.worst_first(marked), rows.index[marked])
     show_figure(
         figure,
-        "Each row's residual, with the marked rows as diamonds. Left: against the distance of its predictors "
-        "from the bulk. A row far to the right is harmless near the zero line, and harmful away from it. "
-        "Right: against its fitted value. A curve or a funnel here blames the model, and not the rows.",
+        "Each row's residual, allowing for how well the row can be predicted. The broken lines are the "
+        f"cut-offs at {percent(case.level)}, and the marked rows are diamonds. Left: against the distance of "
+        "its predictors from the bulk. A row far to the right is harmless near the zero line, and harmful "
+        "away from it. Right: against its fitted value. A curve or a funnel here blames the model, and not "
+        "the rows.",
         f"Residuals against robust distances and fitted values, with {count(marked.sum(), 'row')} marked.",
     )
     of_kind = {kind: rows["kind"] == kind for kind in MEANINGS}

@@ -65,7 +65,7 @@ def model_columns(
 def require_logarithm(response: pd.Series | None) -> None:
     """Refuse a response that has no logarithm."""
     if response is None:
-        raise InputError("log_response needs a response. Name its column with --response.")
+        raise InputError("log_response needs a response. Name its column too, or leave log_response off.")
     refused = response[response <= 0]
     if len(refused):
         raise InputError(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.blas import one_blas_thread
+from analysis.methods.cutoffs import Cerioli
 from analysis.methods.matrix import Floats, Mask
 from analysis.methods.regression.descent import Line
 from analysis.methods.regression.design import Design, lines_of
@@ -88,11 +89,21 @@ class RobustRegression:
         `level` is a "vertical outlier", or has "bad leverage" if its distance has one too. A far row that
         follows the fit has "good leverage", and only makes the fit more precise. The others are "regular".
         """
-        off, far = self._prediction.p_values < level, self._leverage["p_value"].to_numpy() < level
+        off, far = self._prediction.p_values < level, self._remote(level)
         kinds = self._by_row(2 * far + off).map({0: REGULAR, 1: VERTICAL, 2: GOOD_LEVERAGE, 3: BAD_LEVERAGE})
-        distances = self._by_row(self._leverage["distance"].to_numpy())
+        distances = self._by_row(np.sqrt(self._leverage.squared_distances) if self._leverage else 0.0 * far)
         residuals = (self.residuals / self.scale).mask(self.residuals == 0, 0.0)
         return pd.DataFrame({"residual": residuals, "distance": distances, "kind": kinds})
+
+    @np.errstate(all="ignore")  # an exact fit has no margins
+    def reach(self, level: float = DEFAULTS.row_level) -> pd.Series:
+        """Return each row's signed error, as a multiple of the size at which its p-value is `level`."""
+        errors = self._prediction.errors
+        return self._by_row(np.where(errors == 0, 0.0, errors / self._prediction.margins(level)))
+
+    def distance_cutoff(self, level: float = DEFAULTS.row_level) -> float:
+        """Return the least distance at which `diagnostics` call a row far, or NaN without distances."""
+        return float(np.sqrt(self._leverage.cutoff_inside(level))) if self._leverage else np.nan
 
     @property
     def is_remote(self) -> pd.Series:
@@ -131,11 +142,13 @@ class RobustRegression:
         return self.prediction()
 
     @cached_property
-    def _leverage(self) -> pd.DataFrame:
+    def _leverage(self) -> Cerioli | None:
         return leverage_of(self._columns.iloc[:, :-1], self._seed)
 
-    def _remote(self) -> Mask:
-        return self._leverage["p_value"].to_numpy() < _REMOTE
+    def _remote(self, level: float = _REMOTE) -> Mask:
+        if self._leverage is None:
+            return np.zeros(len(self._columns), dtype=bool)
+        return self._leverage.p_values.to_numpy() < level
 
     def _by_row(self, values: Floats) -> pd.Series:
         return with_gaps(values, self.weights.notna().to_numpy(), self.weights.index)
