@@ -40,6 +40,18 @@ def test_the_answer_is_on_the_first_screen(visit, request, report):
     expect(visit(request.getfixturevalue(report)).locator(".answer").first).to_be_in_viewport()
 
 
+def test_a_formula_says_that_it_slides_only_if_it_is_cut_off(visit, study):
+    formulas = visit(study, viewport=PHONE).locator(".formula:visible")
+    expect(formulas.and_(formulas.page.locator("[tabindex]")).first).to_be_attached()
+    states = formulas.evaluate_all(
+        """all => all.map(it => [
+            it.querySelector('math').scrollWidth > it.clientWidth + 1,
+            getComputedStyle(it, '::before').content.includes('Slide'),
+        ])"""
+    )
+    assert set(map(tuple, states)) == {(True, True), (False, False)}
+
+
 def test_the_contents_follow_the_reader(visit, study):
     page = visit(study)
     heading = page.locator("[id='05_lof_aggregation'] h3").nth(1)

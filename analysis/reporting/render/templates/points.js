@@ -38,8 +38,14 @@ function namePoints(layer) {
   layer.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show([]));
   layer.addEventListener("click", () => pointed?.dispatchEvent(new Event("choose", { bubbles: true })));
 
-  const marked = points.filter((point) => point.matches(".marked"));
-  for (const point of points) point.setAttribute(...(point.matches(".marked") ? ["role", "button"] : ["aria-hidden", true]));
+  // A row that is marked in several plots is one stop.
+  const stops = new Map();
+  for (const point of points) {
+    const isStop = point.matches(".marked") && !stops.has(point.textContent);
+    if (isStop) stops.set(point.textContent, point);
+    point.setAttribute(...(isStop ? ["role", "button"] : ["aria-hidden", true]));
+  }
+  const marked = [...stops.values()];
   if (!marked.length) return;
   layer.setAttribute("role", "group");
   layer.setAttribute("aria-label", "Marked points. The arrow keys go from one to the next.");
