@@ -99,6 +99,15 @@ class Parameters:
     time: str | None = _field(
         None, domains.COLUMN, "the column that orders the rows", "--time COLUMN", "roles"
     )
+    coordinates: list[str] | None = _field(
+        None,
+        domains.words("two column names"),
+        "the columns that place each row on a map",
+        "--coordinates X,Y",
+    )
+    composition: list[str] | None = _field(
+        None, domains.words("column names"), "the columns that are parts of one whole", "--composition A,B,C"
+    )
     reference: str | None = _field(
         None, domains.FILE, "a trusted table to fit on, and to judge the rows against", "--reference FILE"
     )

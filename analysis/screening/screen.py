@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,10 +28,15 @@ from analysis.screening.rows.groups import separate_groups
 from analysis.screening.rows.holes import holes
 from analysis.screening.rows.patterns import patterns
 from analysis.screening.rows.shifts import shifts_in_time
-from analysis.screening.rules import codes, equations
+from analysis.screening.rules import codes, equations, places
 from analysis.screening.rules.rule import evidence_of
 from analysis.screening.table.measurements import measure
+from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.columns.roles import Roles, assign_roles, with_distinct_names
+
+
+def _names(given: Iterable[Hashable] | None) -> list[str] | None:
+    return None if given is None else given.split(",") if isinstance(given, str) else list(map(str, given))
 
 
 def screen(
@@ -49,6 +53,8 @@ def screen(
     predictors: Iterable[Hashable] | None = None,
     log_response: bool = DEFAULTS.log_response,
     time: Hashable | None = None,
+    coordinates: Iterable[Hashable] | None = None,
+    composition: Iterable[Hashable] | None = None,
     reference: Table | None = None,
     errors: ArrayLike | None = None,
 ) -> Screening:
@@ -62,6 +68,9 @@ def screen(
     the rows. With `reference`, a trusted table with the same columns, the fits learn from that alone.
     `errors` is a mask (n,) of rows that are known to be wrong: they are judged, but no fit learns from them.
 
+    `coordinates` names the two columns that place a row, and `composition` those that are parts of a whole.
+    Both are recognised where that is plain.
+
     A slip that leaves its row plausible cannot be found, nor one in a column whose own tail reaches as far.
 
     >>> table = np.random.default_rng(0).normal(size=(100, 3))
@@ -69,16 +78,15 @@ def screen(
     >>> screen(table).rows.query("flagged")[["kind", "top_variable"]].to_dict("index")
     {42: {'kind': 'isolated', 'top_variable': 1}}
     """
-    named: Any = (
-        predictors if predictors is None or isinstance(predictors, str) else list(map(str, predictors))
-    )
     parameters = Parameters(
         level=level,
         seed=seed,
         coverage=coverage,
         transform=transform,
-        predictors=named,
+        predictors=_names(predictors),
         log_response=log_response,
+        coordinates=_names(coordinates),
+        composition=_names(composition),
     )
     frame = with_distinct_names(as_frame(table))
     check_shape(*frame.shape)
@@ -104,6 +112,7 @@ def screen_by_roles(
 ) -> Screening:
     """Screen a table whose columns have their roles already."""
     errors = np.zeros(len(table), dtype=bool) if errors is None else errors
+    roles = with_places_and_parts(table, roles, parameters)
     if (layout := long_layout(table, roles, reference)) is not None:
         return screen_long(table, roles, layout, reference, errors, partial(_screen_wide, parameters))
     return _screen_wide(parameters, table, roles, reference, errors)
@@ -121,6 +130,7 @@ def _screen_wide(
         # The first test that flags a row explains it, so the more concrete accounts come first.
         found = [
             evidence_of(codes.TEST, codes.code_rules(data), "cell"),
+            evidence_of(places.TEST, places.place_rules(data, design.place), "isolated"),
             evidence_of(
                 equations.TEST, equations.equation_rules(data, design.equations, cells.expected), "isolated"
             ),

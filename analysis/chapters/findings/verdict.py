@@ -12,6 +12,7 @@ from analysis.review.entries import read_entries
 from analysis.review.matching import Review, match
 from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
+from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.companion import read_companion
 from analysis.tables.marked import is_marked
 from analysis.tables.reader import Reading
@@ -25,6 +26,8 @@ _SCREENING_PARAMETERS = (
     "log_response",
     "reference",
     "reviewed",
+    "coordinates",
+    "composition",
 )
 
 
@@ -76,6 +79,7 @@ def check_parameters(source: Source) -> None:
     if parameters.log_response and not (source.is_study and source.roles.response is None):
         check_log_response(source)  # without a response, the study's regression is the tutorial's own
     named_predictors(source.everything, source.roles, parameters.predictors)
+    with_places_and_parts(source.everything, source.roles, parameters)
     reference_table(source)
 
 

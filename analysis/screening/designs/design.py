@@ -8,6 +8,7 @@ import numpy as np
 from analysis.screening.designs.components import Components, fit_components
 from analysis.screening.designs.equations.equation import Equation
 from analysis.screening.designs.equations.search import find_equations
+from analysis.screening.designs.place import Place, take_place
 from analysis.screening.designs.populations.joint import Joint, fit_jointly
 from analysis.screening.designs.populations.splits import Populations
 from analysis.screening.designs.replicates import Replicates, find_replicates, sample_by_level
@@ -28,6 +29,7 @@ class Design:
     populations: Populations | None
     joint: Joint | None
     components: Components | None  # for a table with many columns
+    place: Place | None
 
     def sample_labels(self, data: Measurements) -> list[Hashable]:
         """The columns of labels that name the samples, if these have replicates."""
@@ -37,16 +39,17 @@ class Design:
 
 def _without_derived(data: Measurements, equations: list[Equation]) -> Measurements:
     """An equation checks its derived column. That needs a law of its own only where a row lacks an input."""
-    columns, is_free = list(data.columns), data.is_free.copy()
-    for equation in equations:
-        derived, is_free[equation.derived] = equation.derived, False
-        if not (np.isnan(equation.suggested(data.values)) & ~np.isnan(data.values[:, derived])).any():
-            columns[derived] = replace(columns[derived], usual=np.empty(0), measured=np.empty(0))
-    categories = [each for each in data.categories if each.column is None or is_free[each.column]]
-    return replace(data, columns=columns, is_free=is_free, categories=categories)
+    checked = [
+        each.derived
+        for each in equations
+        if not (np.isnan(each.suggested(data.values)) & ~np.isnan(data.values[:, each.derived])).any()
+        and data.names[each.derived] not in data.roles.composition  # its ratios are judged too
+    ]
+    return data.without([each.derived for each in equations], checked)
 
 
 def recognise(data: Measurements, axes: list[TimeAxis]) -> tuple[Measurements, Design]:
+    data, place = take_place(data)
     equations = find_equations(data)
     data = _without_derived(data, equations)
     plain, may_transform = data.columns, data.parameters.transform
@@ -69,4 +72,6 @@ def recognise(data: Measurements, axes: list[TimeAxis]) -> tuple[Measurements, D
         data, populations, joint = fit_jointly(data, own_time)
     if data.is_wide or (joint is None and len(data.continuous) >= _SEVERAL_COLUMNS):
         data, components = fit_components(data, plain)
-    return data, Design(equations, next(iter(axes), None), time, replicates, populations, joint, components)
+    return data, Design(
+        equations, next(iter(axes), None), time, replicates, populations, joint, components, place
+    )

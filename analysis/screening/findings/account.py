@@ -53,6 +53,8 @@ def _whole_fit(data: Measurements, design: Design, tests: list[Test]) -> Fit:
         has_news = len(column.usual) and not column.is_usual(finite(data.values[:, position])).all()
         if position in equations:
             set_aside[names[position]] = f"follows from other columns: {equations[position]}"
+        elif design.place is not None and position in design.place.columns:
+            set_aside[names[position]] = "is a coordinate, and was checked as a place"
         elif not (column.is_modelled or has_news):
             set_aside[names[position]] = column.why_tied or f"has only {count(len(column.measured), 'value')}"
         elif column.why_tied and position not in joint:
@@ -160,6 +162,8 @@ def timing(data: Measurements, design: Design, shifts: list[Shift]) -> Timing | 
 def assumed(data: Measurements, tests: list[Test]) -> list[str]:
     """Sentences on the design that the table was taken to have."""
     sentences = [sentence for test in tests for sentence in test.assumed]
+    if (place := data.roles.coordinates) is not None and place.x in data.names:
+        sentences.append(f"{place.x} and {place.y} were taken as a place on a map, and as no measurements.")
     if angles := [data.spoken[j] for j in data.as_in_table if j in data.circles]:
         which = listing(angles, _MOST_NAMED)
         sentences.append(f"Values of {which} were taken as angles in degrees, which wrap around.")

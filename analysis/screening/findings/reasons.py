@@ -53,6 +53,7 @@ def _suspect(
     if circle:
         low, high = map(float, circle.wrap(low, high))
     elif data.typed_text(row, position) is None and not (value == 0 and column.has_true_zeros):
+        alone = alone and not data.is_closed[row, position]  # mending one part would break their sum
         slip = likely_slip(value, low, high, alone and column.is_one_sided)
     # A range that was cut off at 100% has no upper end worth quoting to a value below it.
     ends = f"{number(low)} or more" if high == FULL_PERCENTAGE and value < low else span(low, high, typed)

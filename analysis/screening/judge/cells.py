@@ -13,7 +13,9 @@ from analysis.screening.judge.trial import Judge, Trial, try_rows
 from analysis.screening.predictors.column import column_predictor
 from analysis.screening.predictors.group import group_predictors
 from analysis.screening.predictors.low_rank import by_components, low_rank_predictor
+from analysis.screening.predictors.place import place_predictor
 from analysis.screening.predictors.prediction import OTHER_ROWS, Predictor
+from analysis.screening.predictors.ratios import ratio_predictor
 from analysis.screening.predictors.replicates import replicate_predictor
 from analysis.screening.predictors.response import Response, fit_response
 from analysis.screening.predictors.row.model import FEWEST_ROWS, RowModel, fit_rows, hints_of
@@ -89,8 +91,8 @@ def judge_cells(data: Measurements, design: Design) -> JudgedCells:
         designed.append(time_predictor(data, design.time, model is not None and data.reference is None))
     if design.replicates is not None:
         designed.append(replicate_predictor(data, design.replicates, expected.residuals))
-    if model is not None:
-        designed += group_predictors(data, design)
+    designed.append(ratio_predictor(data))
+    designed += [place_predictor(data, design.place)] if model is None else group_predictors(data, design)
     trials = [try_rows(data, predictor) for predictor in designed if predictor is not None]
     if response is not None and by_row is not None:
         trials[0] = _unless_one_wild_predictor(data, trials[0], by_row)

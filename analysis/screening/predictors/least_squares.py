@@ -91,6 +91,7 @@ def by_row(
     usable = [j for j, each in enumerate(data.columns) if data.is_free[j] and len(each.distinct) > 1]
     timed = {} if design.time is None else design.time.courses
     targets = [j for j in usable if j in data.continuous and _has_extremes(data, j) and j not in timed]
+    targets = [j for j in targets if data.names[j] not in data.roles.composition]  # ratios are no line
     labels = [each for each in data.factors if each.name in categories or each in data.populations]
     terms = len(usable) + sum(each.size for each in labels)
     if not targets or len(usable) < 2 or terms > min(len(known) - _SPARE_ROWS, _MOST_TERMS) or data.is_wide:

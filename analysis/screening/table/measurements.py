@@ -1,7 +1,7 @@
 """What every later step starts from."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from analysis.screening.table.categories import MOST_LEVELS, POPULATION, Categor
 from analysis.screening.table.columns import Column, describe
 from analysis.screening.table.sampling import Sample, column_keys, lots_of, take_sample
 from analysis.screening.thresholds import SHORT_ROWS
+from analysis.tables.columns.places_and_parts import SLACK
 from analysis.tables.columns.roles import Roles
 from analysis.tables.typed import TypedCells, typed_cells
 
@@ -132,6 +133,23 @@ class Measurements:
                 usual = column.transform(column.usual)
                 ends[:, position] = min(ends[0, position], usual.min()), max(ends[1, position], usual.max())
         return ends + np.outer([-_REACH, _REACH], np.maximum(ends[1] - ends[0], 1))
+
+    @cached_property
+    def is_closed(self) -> Mask:
+        """Mark the cells that are parts of a row whose composition has the sum that most rows have."""
+        is_part = np.array([name in self.roles.composition for name in self.names])
+        totals = np.nansum(self.typed[:, is_part], axis=1)
+        adds_up = np.isclose(totals, np.median(totals), rtol=SLACK, atol=0)
+        return np.outer(adds_up & (adds_up.mean() > 0.5), is_part)
+
+    def without(self, predictors: list[int], targets: list[int]) -> "Measurements":
+        """The columns at `predictors` predict no other, and nothing predicts those at `targets`."""
+        columns, is_free = list(self.columns), self.is_free.copy()
+        is_free[predictors] = False
+        for position in targets:
+            columns[position] = replace(columns[position], usual=np.empty(0), measured=np.empty(0))
+        categories = [each for each in self.categories if each.column is None or is_free[each.column]]
+        return replace(self, columns=columns, is_free=is_free, categories=categories)
 
     def transformed(self, rows: Positions | slice) -> Floats:
         pairs = zip(self.columns, self.values.T, strict=True)

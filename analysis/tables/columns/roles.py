@@ -1,9 +1,9 @@
 """Decide which columns are measurements, which one names the rows, and why the others are left out."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,18 @@ from analysis.tables.columns.times import time_axis
 from analysis.tables.typed import TypedCells, typed_cells
 
 _CYCLES = ("quarter", "month", "weekday", "hour")  # few enough levels to compare rows within
+
+
+class Coordinates(NamedTuple):
+    """Two columns that place a row. In degrees, `x` is the longitude."""
+
+    x: Any
+    y: Any
+    are_degrees: bool
+
+    @property
+    def names(self) -> list[Any]:
+        return [self.x, self.y]
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,8 @@ class Roles:
     time: Any
     times: list[Any]
     date_parts: dict[Any, dict[str, Any]]
+    coordinates: Coordinates | None = None  # this and the next come from `with_places_and_parts`
+    composition: list[Any] = field(default_factory=list)
 
     @property
     def group(self) -> Any:

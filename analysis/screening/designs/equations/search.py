@@ -165,7 +165,7 @@ def find_equations(data: Measurements) -> list[Equation]:
     searched = data.values[data.sample.few(_SEARCHED_ROWS)]
     rounding, found = _rounding(searched, columns), []
     steps = cell_steps(searched, rounding.decimal, rounding.relative)
-    is_gone = np.array([len(column.distinct) <= 2 for column in columns])
+    is_gone = np.array([len(column.distinct) <= 2 for column in columns]) | ~data.is_free
     has_no_log = (searched == 0).mean(axis=0) > 0.5
     for is_product in (False, True):
         logs = np.where(has_no_log, np.nan, _logs(searched))

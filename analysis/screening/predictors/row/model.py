@@ -11,6 +11,7 @@ from analysis.phrases import listing
 from analysis.screening.designs.design import Design
 from analysis.screening.predictors.column import by_steps
 from analysis.screening.predictors.levels import by_level
+from analysis.screening.predictors.place import by_nearby
 from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Predictor, Test, fellows
 from analysis.screening.predictors.row.choice import chosen_terms, main_source, telling_categories
 from analysis.screening.predictors.row.regression import Regression, fit_regression
@@ -99,6 +100,7 @@ def hints_of(data: Measurements, design: Design) -> list[list[Hint]]:
         predictions = [
             by_trend(data, design.axis, j) for j, each in enumerate(data.columns) if each.is_modelled
         ]
+    predictions += by_nearby(data, design.place)
     skipped = [*(each.name for each in data.factors), *([] if time is None else time.parts)]
     replicated = [] if design.replicates is None else design.replicates.columns
     for category in [each for each in data.labelled if each.name not in skipped][:_MOST_HINTING]:

@@ -1,0 +1,60 @@
+"""Coordinates are a place, and no measurement: they leave every fit, and say which rows are neighbours."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from analysis.methods.matrix import Floats
+from analysis.methods.places import Sites
+from analysis.methods.transforms import quantiles
+from analysis.screening.table import cleaning
+from analysis.screening.table.categories import Category
+from analysis.screening.table.measurements import Measurements
+from analysis.tables.columns.roles import Coordinates
+
+_BULK = [0.025, 0.975]
+_ROWS_A_SITE = 3  # sites that are visited so often are a category
+
+
+@dataclass(frozen=True)
+class Place:
+    """`x` and `y` are as typed, by row. `columns` are their positions, if they are to be checked too."""
+
+    coordinates: Coordinates
+    x: Floats
+    y: Floats
+    sites: Sites
+    columns: list[int]
+
+    @cached_property
+    def extent(self) -> Floats:
+        """The low and the high ends of most rows' x and y, (2, 2)."""
+        known = np.array([self.x, self.y])[:, self.sites.of_row >= 0]
+        return np.array([quantiles(np.sort(each), _BULK) for each in known]).T
+
+
+def _names_the_sites(category: Category, sites: Sites) -> bool:
+    pairs = np.unique(sites.of_row * (category.size + 1) + category.codes)
+    return len(pairs) < 1.1 * min(category.size, len(sites)) + 1  # a few rows may be misplaced
+
+
+def take_place(data: Measurements) -> tuple[Measurements, Place | None]:
+    coordinates, tables = data.roles.coordinates, [data.table, data.reference]
+    if coordinates is None or not {*coordinates.names} <= {*data.table.columns}:
+        return data, None
+    positions = [data.names.index(name) for name in coordinates.names if name in data.names]
+    if len(positions) == 2:
+        x, y = np.where(data.unusable[:, positions], np.nan, data.typed[:, positions]).T
+    elif not positions and all(each is None or {*coordinates.names} <= {*each.columns} for each in tables):
+        x, y = cleaning.numbers(
+            data.table, data.reference, replace(data.roles, measurements=coordinates.names)
+        ).T
+    else:
+        return data, None
+    sites, data = Sites.of(x, y, coordinates.are_degrees), data.without(positions, positions)
+    data = replace(data, circles={j: circle for j, circle in data.circles.items() if j not in positions})
+    is_revisited = 1 < len(sites) <= np.count_nonzero(sites.of_row >= 0) / _ROWS_A_SITE
+    if is_revisited and not any(_names_the_sites(each, sites) for each in data.labelled):
+        data = replace(data, categories=[*data.categories, Category(coordinates.y, sites.of_row, len(sites))])
+    return data, Place(coordinates, x, y, sites, positions)
