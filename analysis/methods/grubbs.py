@@ -43,14 +43,12 @@ def esd_count(passes: Mask) -> Positions:
     return np.asarray((passes * np.arange(1, passes.shape[-1] + 1)).max(axis=-1, initial=0))
 
 
-def ordinary(values: Floats, least_variance: float = 0) -> Mask:
+def ordinary(values: Floats, least_variance: float = 0, level: float = _SET_ASIDE_LEVEL) -> Mask:
     """Mark the values that a strict ESD keeps, taking them by distance from the median. Three always stay."""
     n, order = len(values), np.argsort(-np.abs(values - np.median(values)), kind="stable")
     steps = max(min(max(int(_MASKING_SHARE * n), 1), n - 3), 0)
     _, p_values = esd_steps(values[order], steps, least_variance)
-    return np.asarray(
-        np.argsort(order) >= esd_count(p_values * (n - 1 - np.arange(steps)) < _SET_ASIDE_LEVEL)
-    )
+    return np.asarray(np.argsort(order) >= esd_count(p_values * (n - 1 - np.arange(steps)) < level))
 
 
 def deviate(scores: Floats, n: Positions | int) -> Floats:

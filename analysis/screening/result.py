@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from analysis.methods.regression.result import RobustRegression
 
-KINDS = ("isolated", "group", "local", "cell", "extreme", "influential")
+KINDS = ("isolated", "group", "local", "cell", "extreme", "influential", "level")
 
 
 @dataclass(frozen=True)

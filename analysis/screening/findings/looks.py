@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.tails import student_p_values
 from analysis.screening.designs.design import Design
+from analysis.screening.findings.levels.apart import Level
 from analysis.screening.judge.cells import JudgedCells
 from analysis.screening.judge.evidence import Blame
 from analysis.screening.judge.trial import Trial
@@ -135,14 +136,19 @@ def _views(data: Measurements, design: Design, cells: JudgedCells, is_open: Mask
 
 
 def worth_a_look(
-    data: Measurements, design: Design, cells: JudgedCells, is_open: Mask
+    data: Measurements, design: Design, cells: JudgedCells, is_open: Mask, levels: list[Level]
 ) -> list[tuple[Positions, Blame]]:
     """Choose among the rows that are `is_open`. The views take turns, so that none crowds out the others."""
-    most = max(MOST_ROWS, data.rows // ROWS_A_LOOK)
+    examples = [level.example for level in levels if level.example]
+    most = max(MOST_ROWS, data.rows // ROWS_A_LOOK) - len(examples)
+    for level in levels:  # its one finding covers all its rows
+        is_open = is_open & ~level.members
     views, chosen = list(_views(data, design, cells, is_open)), dict[int, int]()
     for turn in zip_longest(*(view.rows[:most].tolist() for view in views)):
         for number, row in enumerate(turn):
             if row is not None and len(chosen) < most:
                 chosen.setdefault(row, number)
     rows, numbers = np.array(sorted(chosen.items()), np.intp).reshape(-1, 2).T
-    return [(rows[numbers == n], views[n].blame(rows[numbers == n])) for n in np.unique(numbers).tolist()]
+    return examples + [
+        (rows[numbers == n], views[n].blame(rows[numbers == n])) for n in np.unique(numbers).tolist()
+    ]

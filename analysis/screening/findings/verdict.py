@@ -8,6 +8,7 @@ from analysis.screening.decision import Decision
 from analysis.screening.designs.design import Design
 from analysis.screening.findings import account
 from analysis.screening.findings.groups import with_their_groups
+from analysis.screening.findings.levels import apart
 from analysis.screening.findings.lines import lines_of
 from analysis.screening.findings.looks import worth_a_look
 from analysis.screening.findings.notes import notes_on
@@ -23,12 +24,17 @@ _ALWAYS_LISTED = ("global", "local", "cell")  # outliers.csv has their columns, 
 
 
 def _explanations(
-    data: Measurements, design: Design, cells: JudgedCells, evidence: list[Evidence], decision: Decision
+    data: Measurements,
+    design: Design,
+    cells: JudgedCells,
+    evidence: list[Evidence],
+    decision: Decision,
+    levels: list[apart.Level],
 ) -> tuple[dict[int, Explanation], Mask]:
     """Explain the flagged rows and those worth a look, and mark the latter."""
     found: dict[int, Explanation] = {}
     is_open, notable = np.ones(data.rows, dtype=bool), np.zeros(data.rows, dtype=bool)
-    looks = worth_a_look(data, design, cells, ~decision.flagged & ~np.isnan(decision.p_values))
+    looks = worth_a_look(data, design, cells, ~decision.flagged & ~np.isnan(decision.p_values), levels)
     for each in evidence:
         if each.blame is not None and len(rows := np.flatnonzero(decision.flags[each.test.name] & is_open)):
             found, is_open[rows] = found | explain(data, cells.expected, rows, each.blame(rows)), False
@@ -39,7 +45,7 @@ def _explanations(
                 found[row] = found[row]._replace(remark=f"{found[row].remark} {remark}".lstrip())
     for rows, blame in looks:
         found, notable[rows] = found | explain(data, cells.expected, rows, blame), True
-    return reconciled(found), notable
+    return reconciled(apart.gathered(found, levels)), notable
 
 
 def _test_columns(evidence: list[Evidence], decision: Decision) -> dict[str, np.ndarray]:
@@ -67,12 +73,15 @@ def verdict_of(
         neighbour_distances(data, cells.expected),
         sorted(decision.shifts, key=lambda s: s.p_value),
     )
-    found, notable = _explanations(data, design, cells, evidence, decision)
+    levels = apart.levels_apart(data, decision)
+    found, notable = _explanations(data, design, cells, evidence, decision, levels)
     lines = lines_of(data, found, decision.p_values, cells.expected.residuals, ids)
     columns = {
         "flagged": decision.flagged,
         "notable": notable,
-        "score": rank(data, cells, decision, notable, neighbours),
+        "score": rank(
+            data, cells, decision, notable + apart.LEAD * (lines.fields["kind"] == apart.KIND), neighbours
+        ),
         "p_value": decision.p_values,
         **lines.fields,
         "false_discovery_rate": decision.rates,
@@ -86,7 +95,7 @@ def verdict_of(
         rows=pd.DataFrame(columns, table.index),
         cells=lines.cells,
         shifts=_shifts(shifts, table.index),
-        _notes=list(notes_on(data, design)),
+        _notes=[*apart.notes(data, levels), *notes_on(data, design)],
         residuals=pd.DataFrame(
             cells.expected.residuals.T[places].T, table.index, roles.measurements, copy=False
         ),

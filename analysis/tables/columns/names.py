@@ -22,6 +22,9 @@ _NUMBERED = (
     "|clinic|hospital|household|hh|house|street|room|ward|village|district|tract|branch|sensor|meter|vehicle"
     "|form|questionnaire|interview|receipt|policy|flight"
 )
+_SUFFIX = r"(?: ?(?:id|code|no|nr|num|number|name))?"
+_LABORATORY = "lab|laboratory|labor|laboratoire|laboratorio|labo"
+_SOURCE = "batch|lot|run|plate|centre|center|sensor|meter|analy[sz]er|reader|scanner|judge|nurse|fieldworker"
 _ID = re.compile(
     rf"(?:.* )?(?:id|uuid|guid|identifier|barcode|ean|isbn|sku|zip|zipcode|postcode|fips|phone)(?: \d+)?"
     rf"|id .*|(?!.*\bof\b)(?:.* )?code|(?:{_ENTITY}|{_RECORDER}|{_NUMBERED})(?:id|code)"
@@ -93,6 +96,18 @@ def says_entity(name: Hashable) -> bool:
 def says_recorder(name: Hashable) -> bool:
     """As "interviewer" and "station" do."""
     return re.fullmatch(_RECORDER, words_of(name)) is not None
+
+
+def says_laboratory(name: Hashable) -> bool:
+    """As "Lab" and "laboratory code" do."""
+    return re.fullmatch(f"(?:{_LABORATORY}){_SUFFIX}", words_of(name)) is not None
+
+
+def says_source(name: Hashable) -> bool:
+    """As "lab", "site id" and "operator" do: readings come from its levels, which ought to agree."""
+    return (
+        re.fullmatch(f"(?:.* )?(?:{_LABORATORY}|{_RECORDER}|{_SOURCE}){_SUFFIX}", words_of(name)) is not None
+    )
 
 
 def says_date(name: Hashable) -> bool:
