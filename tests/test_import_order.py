@@ -53,8 +53,8 @@ def test_a_package_imports_only_from_those_before_it():
 
 
 LAYERS = [
-    *("thresholds", "table", "designs", "predictors", "judge", "rows", "rules", "decision", "score"),
-    *("findings.finding", "result", "findings", "screen"),
+    *("thresholds", "table", "designs", "predictors", "judge", "rows", "findings.finding", "rules"),
+    *("decision", "score", "result", "findings", "screen"),
 ]
 
 

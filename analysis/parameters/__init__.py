@@ -111,6 +111,9 @@ class Parameters:
     reference: str | None = _field(
         None, domains.FILE, "a trusted table to fit on, and to judge the rows against", "--reference FILE"
     )
+    rules: str | None = _field(
+        None, domains.FILE, "what every row must keep, in TOML or as a Table Schema", "--rules FILE"
+    )
     reviewed: str | None = _field(
         None, domains.FILE, "a marked.xlsx kept elsewhere, to take the decisions from", "--reviewed FILE"
     )

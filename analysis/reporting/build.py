@@ -20,6 +20,7 @@ from analysis.reporting.publish.recipes import (
     REPORTS,
     RESULTS,
     SPREADSHEETS,
+    SUGGESTED,
     WORKBOOK,
     Recipes,
 )
@@ -87,7 +88,7 @@ def _drop_slow_workbook(settings: Settings, recipes: Recipes, cells: int) -> boo
 
 def _publish(settings: Settings, recipes: Recipes, folder: OutputFolder, outdated: set[str]) -> None:
     for name in outdated:
-        if name.endswith(".toml"):
+        if name.endswith(".toml") and name != SUGGESTED:
             folder.staged(name).write_bytes(config_text(settings).encode(errors="replace"))
     for name, place in folder.publish(outdated, recipes).items():
         tell(f"The earlier {name} holds what you typed, and is kept as {place}.")
@@ -124,7 +125,9 @@ def _make(
         outdated = folder.outdated(recipes)
         notebooks = sum(name.endswith(".ipynb") for name in outdated)
         answer = last_answer(folder.path, recipes.verdict)
-        has_verdict = (settings.has_verdict and not answer) or not outdated.isdisjoint(SPREADSHEETS)
+        has_verdict = (settings.has_verdict and not answer) or not outdated.isdisjoint(
+            [*SPREADSHEETS, SUGGESTED]
+        )
         progress.expect(rows, columns, notebooks, has_verdict)
         if settings.page_formats:
             from analysis.reporting.pages import Pages
@@ -157,6 +160,8 @@ def _update(settings: Settings, out: Path, memory: Memory) -> dict[str, str]:
     recipes.add_config(folder.config_name(), settings)
     if settings.given_formats is None and folder.is_input(WORKBOOK):
         recipes.wanted.pop(WORKBOOK, None)
+    if folder.is_taken(SUGGESTED):  # it is there to be edited
+        recipes.wanted.pop(SUGGESTED, None)
     if answer := last_answer(out, recipes.verdict):
         _drop_slow_workbook(settings, recipes, answer.cells)
         if not answer.has_decisions:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 PAGE_FORMATS = ("html", "pdf")
 FORMATS = (*PAGE_FORMATS, "csv", "xlsx")
-FILE_PARAMETERS = ("data", "reference", "reviewed")
+FILE_PARAMETERS = ("data", "reference", "rules", "reviewed")
 STUDY_FOLDER = Path("reports", "study")
 CONFIG_VERSION = 1
 

@@ -11,7 +11,7 @@ from analysis.notebook.source import open_source
 from analysis.parameters import Parameters
 from analysis.reporting.progress import Progress
 from analysis.reporting.publish.folder import OutputFolder
-from analysis.reporting.publish.recipes import CELLS, CHANGES, CLEANED, CLEANED_WORKBOOK, OUTLIERS, WORKBOOK
+from analysis.reporting.publish.recipes import CELLS, CHANGES, CLEANED, CLEANED_WORKBOOK, OUTLIERS, SUGGESTED, WORKBOOK
 from analysis.reporting.settings import Settings
 from analysis.review.wording import on_cleaned, without_effect
 
@@ -36,5 +36,7 @@ def write_verdict_files(
         if name in outdated:
             with progress.step(name):
                 write(folder.staged(name))
+    if SUGGESTED in outdated:
+        folder.staged(SUGGESTED).write_bytes(screening.suggested_rules.encode(errors="replace"))
     remarks = [*on_cleaned(decisions, source.reading.skipped_rows), *without_effect(decisions)]
     return "\n".join([summary(screening, decisions.decisions), *remarks])

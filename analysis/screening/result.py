@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.methods.matrix import Floats, Positions
 from analysis.phrases import count, percent
 from analysis.screening.findings.finding import NOTE, Finding, findings_among
+from analysis.screening.rules.rule import tally
 from analysis.tables.columns.times import TimeAxis
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
     from analysis.methods.regression.result import RobustRegression
 
-KINDS = ("isolated", "group", "local", "cell", "extreme", "influential", "level")
+KINDS = ("isolated", "group", "local", "cell", "extreme", "influential", "level", "rule")
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ class Screening:
     _places: Positions  # of the measurements among the columns of `_expected`
     panels: list[Panel] = field(default_factory=list)  # of a long table
     timing: Timing | None = None  # if the rows were taken to run in time
+    rules: pd.DataFrame = field(default_factory=tally)  # a line each: rule, declared, tier, checked and kept
+    suggested_rules: str = ""  # the text of suggested-rules.toml
 
     def ranges(self, positions: Sequence[int] | Positions) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the low and high ends of the 95% range for every value of the rows at these positions."""

@@ -1,7 +1,9 @@
 """One verdict per row: the tests share a false-discovery budget, and every flag gets a reason."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import partial
+from os import PathLike, fspath
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ from analysis.screening.designs.design import recognise
 from analysis.screening.designs.long.layout import long_layout
 from analysis.screening.designs.time.calendar import phases, time_axes
 from analysis.screening.findings.long.verdict import screen_long
+from analysis.screening.findings.rules import with_rules
+from analysis.screening.findings.unmeasured import unmeasured
 from analysis.screening.findings.verdict import verdict_of
 from analysis.screening.judge.cells import judge_cells
 from analysis.screening.predictors.response_model import named_predictors
@@ -29,7 +33,8 @@ from analysis.screening.rows.holes import holes
 from analysis.screening.rows.patterns import patterns
 from analysis.screening.rows.shifts import shifts_in_time
 from analysis.screening.rules import codes, equations, places
-from analysis.screening.rules.rule import evidence_of
+from analysis.screening.rules.audit import audit
+from analysis.screening.rules.rule import evidence_of, tally
 from analysis.screening.table.measurements import measure
 from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.columns.roles import Roles, assign_roles, with_distinct_names
@@ -56,17 +61,19 @@ def screen(
     coordinates: Iterable[Hashable] | None = None,
     composition: Iterable[Hashable] | None = None,
     reference: Table | None = None,
+    rules: str | PathLike[str] | None = None,
     errors: ArrayLike | None = None,
 ) -> Screening:
     """Say which of a table's n rows are odd, why, and how sure that is. See `Screening` for the fields.
 
     Each cell is judged given the rest of its row, categories included, with tails learnt from the table.
     `level` is the share of false alarms to expect among the flagged rows; a clean normal table gets any flag
-    at all with at most about that chance. Ids, dates and text are not judged, and `columns` overrides that
+    at all with at most about that chance. Ids, dates and text get no fit, and `columns` overrides that
     guess. Cells may be missing. `group` names one column or several, within whose levels rows are judged,
     `response` a column that depends on `predictors` (by default the others), and `time` the one that orders
     the rows. With `reference`, a trusted table with the same columns, the fits learn from that alone.
     `errors` is a mask (n,) of rows that are known to be wrong: they are judged, but no fit learns from them.
+    All columns are checked against the rules that nearly every row keeps, and any in the file `rules`.
 
     `coordinates` names the two columns that place a row, and `composition` those that are parts of a whole.
     Both are recognised where that is plain.
@@ -87,6 +94,7 @@ def screen(
         log_response=log_response,
         coordinates=_names(coordinates),
         composition=_names(composition),
+        rules=None if rules is None else fspath(rules),
     )
     frame = with_distinct_names(as_frame(table))
     check_shape(*frame.shape)
@@ -113,9 +121,16 @@ def screen_by_roles(
     """Screen a table whose columns have their roles already."""
     errors = np.zeros(len(table), dtype=bool) if errors is None else errors
     roles = with_places_and_parts(table, roles, parameters)
-    if (layout := long_layout(table, roles, reference)) is not None:
-        return screen_long(table, roles, layout, reference, errors, partial(_screen_wide, parameters))
-    return _screen_wide(parameters, table, roles, reference, errors)
+    with np.errstate(all="ignore"):
+        audited = audit(table, roles, reference, parameters.rules)
+    table, errors = audited.for_the_fits(errors)
+    if not roles.measurements:
+        screening = unmeasured(table, roles, parameters.level)
+    elif (layout := long_layout(table, roles, reference)) is not None:
+        screening = screen_long(table, roles, layout, reference, errors, partial(_screen_wide, parameters))
+    else:
+        screening = _screen_wide(parameters, table, roles, reference, errors)
+    return with_rules(screening, audited)
 
 
 def _screen_wide(
@@ -127,13 +142,12 @@ def _screen_wide(
             measure(table, reference, roles, parameters, errors, phases(axes, rows)), axes
         )
         cells = judge_cells(data, design)
+        exact = equations.equation_rules(data, design.equations, cells.expected)
         # The first test that flags a row explains it, so the more concrete accounts come first.
         found = [
             evidence_of(codes.TEST, codes.code_rules(data), "cell"),
             evidence_of(places.TEST, places.place_rules(data, design.place), "isolated"),
-            evidence_of(
-                equations.TEST, equations.equation_rules(data, design.equations, cells.expected), "isolated"
-            ),
+            evidence_of(equations.TEST, exact, "isolated"),
             *cells.evidence,
             *(test(data, design, cells.expected) for test in (separate_groups, holes, distance, patterns)),
             shifts_in_time(data, design.time),
@@ -141,4 +155,4 @@ def _screen_wide(
         ]
         evidence = [each for each in found if each is not None]
         decision = decide(evidence, data.sample.original[: data.rows], parameters.level)
-        return verdict_of(data, design, cells, evidence, decision)
+        return replace(verdict_of(data, design, cells, evidence, decision), rules=tally(exact))

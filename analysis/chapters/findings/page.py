@@ -21,6 +21,7 @@ from analysis.chapters.findings.sections import (
     impact,
     methods,
     rows,
+    rules,
 )
 from analysis.chapters.findings.verdict import check_parameters, read_reference, review, verdict
 from analysis.chapters.findings.views import leaders_of
@@ -94,6 +95,9 @@ class Findings:
         if self.screening.clusters:
             say("## Rows that stand out together")
             clusters.show_clusters(self.screening, self.source.everything[self.source.roles.categories])
+
+    def show_rules(self) -> None:
+        rules.show_rules(self.screening, self._reference)
 
     def show_groups(self) -> None:
         if self.screening.group:

@@ -13,6 +13,8 @@ from analysis.review.matching import Review, match
 from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
 from analysis.tables.columns.places_and_parts import with_places_and_parts
+from analysis.screening.rules.declared.file import read_rules
+from analysis.screening.rules.records.fields import Fields
 from analysis.tables.companion import read_companion
 from analysis.tables.marked import is_marked
 from analysis.tables.reader import Reading
@@ -25,6 +27,7 @@ _SCREENING_PARAMETERS = (
     "predictors",
     "log_response",
     "reference",
+    "rules",
     "reviewed",
     "coordinates",
     "composition",
@@ -81,6 +84,7 @@ def check_parameters(source: Source) -> None:
     named_predictors(source.everything, source.roles, parameters.predictors)
     with_places_and_parts(source.everything, source.roles, parameters)
     reference_table(source)
+    read_rules(parameters.rules, Fields(source.everything, source.roles))
 
 
 def review(source: Source) -> Review:

@@ -99,7 +99,7 @@ class OutputFolder:
             and SIGNATURE.encode() in (self.path / name).read_bytes()
         )
 
-    def _is_taken(self, name: str) -> bool:
+    def is_taken(self, name: str) -> bool:
         file = self.path / name
         return (file.exists() or file.is_symlink()) and not (
             name in self.ours or name in self.edited or self._came_with_a_clone(name)
@@ -108,7 +108,7 @@ class OutputFolder:
     def config_name(self) -> str:
         """settings.toml, unless the user has edited that or has one of their own."""
         names = ("settings.toml" if number == 1 else f"settings-{number}.toml" for number in count(1))
-        return next(name for name in names if not self._is_taken(name))
+        return next(name for name in names if not self.is_taken(name))
 
     def outdated(self, recipes: Recipes) -> set[str]:
         """Return the wanted outputs that have to be made, or refuse if one would replace someone's file."""
@@ -120,7 +120,7 @@ class OutputFolder:
                 file, problem = file.parent, "is a file, where the report needs a folder"
             elif self.is_input(name):
                 problem = "is the input, and would be overwritten"
-            elif not self._is_taken(name):
+            elif not self.is_taken(name):
                 continue
             elif name in self._recorded:
                 problem = "has been changed since it was written, and would be overwritten"

@@ -23,7 +23,7 @@ REPORTS = {"html": "index.html", "pdf": "report.pdf"}
 WORKBOOK, OUTLIERS, CELLS = "marked.xlsx", "outliers.csv", "cells.csv"
 CLEANED_WORKBOOK, CLEANED, CHANGES = OF_DECISIONS = ("cleaned.xlsx", "cleaned.csv", "changes.csv")
 SPREADSHEETS = (WORKBOOK, OUTLIERS, CELLS, *OF_DECISIONS)
-RESULTS = "results.json"
+RESULTS, SUGGESTED = "results.json", "suggested-rules.toml"
 _OF_THE_VERDICT = {"csv": [OUTLIERS, CELLS], "xlsx": [WORKBOOK]}
 
 _NAMED_PACKAGES = (
@@ -106,7 +106,7 @@ class Recipes:
         self.valid |= dict.fromkeys(REPORTS.values(), _hash(runs, look, settings.appendices))
         self.valid[RESULTS] = _hash(runs, computed(settings.parameters))
         self.verdict = computed(settings.verdict_parameters)
-        self.valid |= dict.fromkeys((OUTLIERS, CELLS, *OF_DECISIONS), self.verdict)
+        self.valid |= dict.fromkeys((OUTLIERS, CELLS, SUGGESTED, *OF_DECISIONS), self.verdict)
         unreviewed = {
             name: value for name, value in settings.verdict_parameters.items() if name != "reviewed"
         }
@@ -115,6 +115,7 @@ class Recipes:
         names = [name for extension in settings.formats for name in _OF_THE_VERDICT.get(extension, [])]
         if settings.has_verdict and any(entry.decision for entry in decisions.entries):
             names += OF_DECISIONS if WORKBOOK in names else (CLEANED, CHANGES)
+        names += [SUGGESTED] * settings.has_verdict
         if settings.page_formats:
             names += [RESULTS, *(REPORTS[extension] for extension in settings.page_formats)]
             names += [

@@ -35,6 +35,7 @@ def results_text(settings: Settings, recipes: Recipes, notebooks: dict[str, Note
         "generator": SIGNATURE,
         "input": files.get("data") or {"name": bundled_files.SOIL.name, "sha256": sha256(bundled_files.SOIL)},
         "reference": files.get("reference"),
+        "rules": files.get("rules"),
         "parameters": without_folders(settings.parameters),
         "versions": package_versions(),
         "chapters": {name: recorded_figures(notebook) for name, notebook in notebooks.items()},

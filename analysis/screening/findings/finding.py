@@ -31,7 +31,11 @@ def finding_numbers(rows: pd.DataFrame) -> Positions:
     slips = rows.groupby(["flagged", "slip", "top_variable", "value"], sort=False, dropna=False).ngroup()
     reasons = len(rows) + rows["reason"].factorize()[0]
     return pd.factorize(
-        np.select([rows["cluster"] > 0, rows["slip"] != ""], [-rows["cluster"], slips], reasons)
+        np.select(
+            [rows["cluster"] > 0, (rows["slip"] != "") & rows["value"].notna()],
+            [-rows["cluster"], slips],
+            reasons,
+        )
     )[0]
 
 
@@ -44,7 +48,7 @@ def findings_among(rows: pd.DataFrame, positions: Positions, groups: dict[int, s
         text = first.reason
         if len(at) > 1 and first.cluster:
             text = f"These {len(at):,} rows form a separate group: {groups[first.cluster]}."
-        elif len(at) > 1 and first.slip:
+        elif len(at) > 1 and first.slip and pd.notna(first.value):
             text = f"{first.top_variable} is {as_typed(first.value)} in these {len(at):,} rows"
             text += f", which looks like {first.slip}."
         yield Finding(

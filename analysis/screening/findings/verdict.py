@@ -48,15 +48,14 @@ def _explanations(
     return reconciled(apart.gathered(found, levels)), notable
 
 
-def _test_columns(evidence: list[Evidence], decision: Decision) -> dict[str, np.ndarray]:
-    rows = len(decision.rates)
+def columns_of_tests(evidence: list[Evidence], flags: dict[str, Mask], rows: int) -> dict[str, np.ndarray]:
     p_values = dict.fromkeys(_ALWAYS_LISTED, np.full(rows, np.nan))
     p_values |= {each.test.name: each.p_values for each in evidence if each.p_values is not None}
-    flags = dict.fromkeys(_ALWAYS_LISTED, np.zeros(rows, dtype=bool)) | decision.flags
+    flags = dict.fromkeys(_ALWAYS_LISTED, np.zeros(rows, dtype=bool)) | flags
     return {f"p_{name}": p for name, p in p_values.items()} | {f"by_{name}": by for name, by in flags.items()}
 
 
-def _shifts(shifts: list[Shift], labels: pd.Index) -> pd.DataFrame:
+def shifts_of(shifts: list[Shift], labels: pd.Index) -> pd.DataFrame:
     named = [each._replace(start=None if each.start is None else labels[each.start]) for each in shifts]
     kinds = dict(zip(Shift._fields, (object, object, float, float, "str"), strict=True))
     return pd.DataFrame(
@@ -87,14 +86,14 @@ def verdict_of(
         "false_discovery_rate": decision.rates,
         "robust_distance": np.nan if design.joint is None else np.sqrt(design.joint.squared_distances[:rows]),
         "neighbour_distance": neighbours[:rows],
-        **_test_columns(evidence, decision),
+        **columns_of_tests(evidence, decision.flags, rows),
     }
     tests, response = [each.test for each in evidence], cells.response
     fits = account.fits_of(data, design, tests)
     return Screening(
         rows=pd.DataFrame(columns, table.index),
         cells=lines.cells,
-        shifts=_shifts(shifts, table.index),
+        shifts=shifts_of(shifts, table.index),
         _notes=[*apart.notes(data, levels), *notes_on(data, design)],
         residuals=pd.DataFrame(
             cells.expected.residuals.T[places].T, table.index, roles.measurements, copy=False

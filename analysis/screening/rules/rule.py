@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from analysis.methods.matrix import Mask, Positions
+from analysis.screening.findings.finding import FLAG
 from analysis.screening.judge.evidence import Blame, Evidence, Suspect
 from analysis.screening.predictors.prediction import Prediction, Test
 
@@ -24,6 +26,23 @@ class Rule:
     is_checked: Mask
     breaches: list[Suspect]
     predictions: Sequence[Prediction] = ()
+    tier: str = FLAG
+    is_declared: bool = False
+
+    @property
+    def checked(self) -> int:
+        return int(np.count_nonzero(self.is_checked))
+
+    @property
+    def kept(self) -> int:
+        return self.checked - len(self.breaches)
+
+
+def tally(rules: Sequence[Rule] = ()) -> pd.DataFrame:
+    """Return `Screening.rules`."""
+    lines = [(each.sentence, each.is_declared, each.tier, each.checked, each.kept) for each in rules]
+    kinds = {"rule": "str", "declared": "bool", "tier": "str", "checked": "int64", "kept": "int64"}
+    return pd.DataFrame(lines, columns=list(kinds)).astype(kinds)
 
 
 def evidence_of(test: Test, rules: list[Rule], kind: str) -> Evidence | None:

@@ -19,7 +19,8 @@ _SAMPLE = 1000
 _CODE = re.compile(rf"0\d+|\d{{{names.EXACT_DIGITS + 1},}}")
 _PART_OF_A_DATE = "is part of a date"
 _ELAPSED = "is the time of each row"
-_DATES = "holds dates or times"
+DATES = "holds dates or times"
+NAMING = ("is an id", "is a running number", "numbers the rows", "is a long code")  # of columns that are ids
 _LONGEST_TAIL = 3  # the upper half's range over the lower half's: 1 for a clock, and 3 if half drop out early
 _MOST_LEVELS_A_ROW = 0.75  # with more, too few rows share a level for it to tell anything
 
@@ -74,7 +75,7 @@ def kind_of(name: Hashable | None, column: pd.Series, is_first: bool) -> Kind:
     is_distinct = len(set(texts)) > 0.9 * len(texts) and 2 * column.count() > len(column)
     if dtype.kind in "mM" or mostly_dates(texts):
         time_rank = TimeRank.CLOCK if dtype.kind == "m" or is_clock(sample) else TimeRank.DATE
-        return Kind(_DATES, False, IdRank.DATE if is_distinct else IdRank.NONE, time_rank=time_rank)
+        return Kind(DATES, False, IdRank.DATE if is_distinct else IdRank.NONE, time_rank=time_rank)
 
     numbers = _as_floats(column, sample)
     is_factor = isinstance(dtype, pd.CategoricalDtype)
@@ -139,7 +140,7 @@ def _kind_of_numbers(name: Hashable, values: NDArray[np.float64], is_first: bool
     if not len(present):
         return Kind("is empty", is_numeric=False)
     if names.says_date(name) and present.min() > 10_000:  # a spreadsheet's serial days, 20240131, Unix time
-        return Kind(_DATES, time_rank=TimeRank.DATE)
+        return Kind(DATES, time_rank=TimeRank.DATE)
     is_elapsed = names.says_time(name) and steps_evenly(present)
     if (names.says_date(name) or is_elapsed) and YEARS[0] <= present.min() < present.max() <= YEARS[1]:
         id_rank = IdRank.DATE if (present[1:] > present[:-1]).all() else IdRank.NONE

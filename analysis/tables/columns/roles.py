@@ -11,11 +11,12 @@ import pandas as pd
 from analysis.errors import InputError, find_name
 from analysis.phrases import listing
 from analysis.tables.columns.calendar_parts import Part, calendar_parts, date_of
-from analysis.tables.columns.kinds import Kind, TimeRank, as_part_of_a_date, is_category, kind_of
+from analysis.tables.columns.kinds import DATES, Kind, TimeRank, as_part_of_a_date, is_category, kind_of
 from analysis.tables.columns.names import distinct_names, full_names
 from analysis.tables.columns.times import time_axis
 from analysis.tables.typed import TypedCells, typed_cells
 
+_MISREAD = ("mixes numbers", "was not asked for")
 _CYCLES = ("quarter", "month", "weekday", "hour")  # few enough levels to compare rows within
 
 
@@ -72,7 +73,7 @@ def assign_roles(
 
     `group` is a column, a list of them, or "A,B". Repeated names are reported as `with_distinct_names` spells
     them. Raises InputError for an unknown name, a named measurement that holds no numbers, a named time that
-    cannot be ordered, and a table with no measurement at all.
+    cannot be ordered, and a table with nothing to measure or to check.
     """
     table = with_distinct_names(table)
     kinds, parts = _kinds(table)
@@ -117,7 +118,7 @@ def assign_roles(
         name: given.get(name) or kinds[name].why_not or unnamed.get(name, "was not asked for")
         for name in others
     }
-    if not chosen:
+    if not chosen and not _has_records(left_out):
         reasons = listing(f"'{name}' {why}" for name, why in left_out.items())
         hint = " --columns overrides this guess." if any(kinds[name].is_numeric for name in others) else ""
         raise InputError(f"The table has no numeric column to analyse: {reasons}.{hint}")
@@ -128,6 +129,13 @@ def assign_roles(
         spare = [name for name in cycles if name not in (*given, *date_parts, *categories)]
         categories += [name for name in spare if is_category(table[name], Kind(left_out[name]))]
     return Roles(chosen, id_column, groups, response, left_out, categories, time, [*date_parts], date_parts)
+
+
+def _has_records(left_out: dict[Any, str]) -> bool:
+    """Whether rules have something to check. Lone text, or numbers among text, is likelier a misread file."""
+    whys = [why for why in left_out.values() if why != "is empty"]
+    is_misread = any(why.startswith(_MISREAD) for why in whys)
+    return not is_misread and (len(whys) > 1 or whys in ([DATES], ["is an id"]))
 
 
 def group_labels(table: pd.DataFrame, groups: list[Any]) -> pd.Series:

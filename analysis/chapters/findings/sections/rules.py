@@ -1,0 +1,49 @@
+"""The rules that the rows were checked against, and how many keep each."""
+
+import pandas as pd
+
+from analysis.notebook.page import record, say, show_table
+from analysis.phrases import count
+from analysis.screening.result import Screening
+
+_MOST_SHOWN, _MOST_RECORDED = 25, 1_000
+_EFFECTS = {"flag": "is flagged", "look": "is worth a look", "note": "gets a note"}
+
+
+def show_rules(screening: Screening, reference: str) -> None:
+    """Write nothing for a table that has no rule. `reference` names any trusted table."""
+    rules = screening.rules
+    if rules.empty:
+        return
+    declared, broken = int(rules["declared"].sum()), rules["checked"] - rules["kept"]
+    say("## The rules")
+    if declared:
+        say(
+            "The rules file has {rules}. A row that breaks one is always flagged.",
+            rules=count(declared, "rule"),
+        )
+    if learnt := len(rules) - declared:
+        say(
+            "{rules} learnt from {teacher}, where too many rows keep {each} for chance to explain it. "
+            "To add what only you know, edit a copy of suggested-rules.toml and pass it to `--rules`.",
+            rules=count(learnt, "rule was", "rules were"),
+            teacher=reference or "the table itself",
+            each="it" if learnt == 1 else "each",
+        )
+    table = pd.DataFrame(
+        {
+            "Rule": rules["rule"],
+            "From": rules["declared"].map({True: "declared", False: "learnt"}) if declared else None,
+            "Rows that keep it": rules["kept"],
+            "Rows that break it": broken,
+            "Such a row": rules["tier"].map(_EFFECTS) if (rules["tier"] != "flag").any() else None,
+        }
+    ).dropna(axis="columns", how="all")
+    shown = table.sort_values("Rows that break it", ascending=False, kind="stable").head(_MOST_SHOWN)
+    caption = (
+        "The rules, the most often broken first. A row that lacks a rule's values counts on neither side."
+    )
+    if len(shown) < len(table):
+        caption += f" These are {len(shown)} of the {len(table):,}."
+    show_table(shown, caption)
+    record(rules=rules.head(_MOST_RECORDED).to_dict("records"))

@@ -1,0 +1,1 @@
+"""Rules on the table as it was typed: its ids, dates and labels as well as its numbers."""

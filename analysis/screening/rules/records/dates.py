@@ -1,0 +1,120 @@
+"""A date exists, and lies near the others."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from datetime import date
+
+import numpy as np
+
+from analysis.phrases import listing
+from analysis.screening.judge.slips import Slip
+from analysis.screening.rules.records.constraint import FEWEST_ROWS, Constraint, Fault, Outcome, few
+from analysis.screening.rules.records.fields import Fields, date_text
+from analysis.tables.columns.calendar_parts import in_range, ordinals
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_FAR = 1.5  # a gap of so many times the span of all the other dates; set on real tables
+_LEAST_GAP = {"days": 180, "years": 8}  # a pilot study may well come some months before the rest
+_MOST_UNREAD = 0.05  # more is a second way to write dates
+
+
+def spoken(fields: Fields, name: Hashable) -> str:
+    parts = fields.parts(name)
+    return f"the date in {listing(parts)}" if len(parts) > 1 else str(name)
+
+
+def when(fields: Fields, name: Hashable, row: int) -> str:
+    parts = fields.parts(name)
+    if len(parts) > 1 and fields.is_date(name):
+        return date_text(fields.times[name].values[row])
+    return "-".join(fields.text(part, row) for part in parts)
+
+
+def _mends(day: date) -> Iterator[tuple[str, str, list[tuple[int, int, int]]]]:
+    """Yield each kind of slip, the likeliest first, with the part to blame and the dates it may hide."""
+    digits = f"{day.year:04}"
+    turned = [digits[:at] + digits[at + 1] + digits[at] + digits[at + 2 :] for at in range(3)]
+    yield "a swap of day and month", "month", [(day.year, day.day, day.month)]
+    for years in (map(int, turned), range(1900, 2100)):
+        yield "a wrong year", "year", [(year, day.month, day.day) for year in years]
+    yield "a wrong month", "month", [(day.year, month, day.day) for month in range(1, 13)]
+
+
+def date_fault(fields: Fields, name: Hashable, row: int, rest: str, low: float, high: float) -> Fault:
+    """Word a date that should lie from `low` to `high`, with the slip that leads to just one date there."""
+    text, days = (
+        f"{spoken(fields, name)} is {when(fields, name, row)}, {rest}",
+        fields.times[name].values[row],
+    )
+    if fields.is_date(name) and 0 < days + _EPOCH < date.max.toordinal():
+        for slip, unit, dates in _mends(date.fromordinal(int(days + _EPOCH))):
+            fitting = set()
+            for parts in dates:
+                with suppress(ValueError):
+                    if low <= date(*parts).toordinal() - _EPOCH + days % 1 <= high:
+                        fitting.add(date(*parts))
+            # A date that would only repeat its neighbour's comes second.
+            fitting = {day for day in fitting if day.toordinal() - _EPOCH not in (low, high)} or fitting
+            if len(fitting) == 1:
+                sentence = f"{slip.capitalize()} would explain it: {fitting.pop()} fits."
+                column = fields.roles.date_parts.get(name, {}).get(unit, name)
+                return Fault(text, Slip(slip, sentence, mends=True), column)
+    return Fault(text, column=name)
+
+
+def exists(name: Hashable) -> Constraint:
+    def check(fields: Fields) -> Outcome:
+        parts = fields.parts(name)
+        is_checked = np.all([fields.is_filled(part) for part in parts], axis=0)
+        is_broken = is_checked & np.isnan(fields.times[name].values)
+        if is_broken.any():  # "unknown" is a way to leave a cell empty
+            is_word = ~fields.table[name][is_broken].astype("str").str.contains(r"\d").to_numpy(bool)
+            is_checked[np.flatnonzero(is_broken)[is_word]] = False
+        units = {part: unit for unit, part in fields.roles.date_parts.get(name, {}).items()}
+
+        def fault(row: int) -> Fault:
+            if len(parts) == 1:
+                return Fault(
+                    f"{fields.quote(parts, row)}, which is no date, or is not written as the others are"
+                )
+            wrong = (p for p in parts if not in_range(units[p], ordinals(fields.table[p].iloc[[row]]))[0])
+            return Fault(f"{fields.quote(parts, row)}, which is no date", column=next(wrong, parts[-1]))
+
+        return Outcome(is_checked, is_broken & is_checked, fault)
+
+    return Constraint("", [name], check)
+
+
+def _near(name: Hashable) -> Constraint:
+    """Each table has its own span, since a new batch comes after its reference."""
+
+    def check(fields: Fields) -> Outcome:
+        axis = fields.times[name]
+        values, is_checked = axis.values, np.isfinite(axis.values)
+        ordered = np.sort(values[is_checked])
+        if (rows := len(ordered)) < FEWEST_ROWS // 2:
+            return Outcome(is_checked & False, is_checked & False, lambda _: Fault(""))
+        most = few(rows)
+        reach = max(_FAR * (ordered[-1 - most] - ordered[most]), _LEAST_GAP.get(axis.unit, np.inf))
+        gaps = np.flatnonzero(np.diff(ordered) > reach)
+        low = ordered[gaps[gaps < most].max(initial=-1) + 1]
+        high = ordered[gaps[gaps >= rows - 1 - most].min(initial=rows - 1)]
+        is_broken = (values < low) | (values > high)
+        ends = [when(fields, name, int(np.argmax(values == end))) for end in (low, high) if is_broken.any()]
+
+        def fault(row: int) -> Fault:
+            rest = f"far {'before' if values[row] < low else 'after'} the others"
+            return date_fault(fields, name, row, f"{rest} ({' to '.join(dict.fromkeys(ends))})", low, high)
+
+        return Outcome(is_checked, is_broken, fault)
+
+    return Constraint("", [name], check)
+
+
+def learn_dates(fields: Fields) -> Iterator[Constraint]:
+    for name in (name for name, axis in fields.times.items() if axis.unit):
+        outcome = (rule := exists(name)).on(fields)
+        if outcome.broken <= max(_MOST_UNREAD * outcome.kept, 2) and (fields.is_date(name) or outcome.broken):
+            yield rule._replace(sentence=f"{spoken(fields, name)} exists")
+        if outcome.kept >= FEWEST_ROWS // 2:
+            yield _near(name)._replace(sentence=f"{spoken(fields, name)} lies near the rest")

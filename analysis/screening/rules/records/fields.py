@@ -1,0 +1,151 @@
+"""Every column as an array of numbers, so that one rule serves amounts, dates and labels alike."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.phrases import as_typed, label_text, listing, row_name
+from analysis.tables.columns.dates import SECONDS_A_DAY, is_clock
+from analysis.tables.columns.kinds import DATES
+from analysis.tables.columns.precision import as_doubles
+from analysis.tables.columns.roles import Roles, group_labels
+from analysis.tables.columns.times import TimeAxis, time_axis
+from analysis.tables.read.grid import quoted
+from analysis.tables.typed import CellKind, typed_cells
+
+MOST_COLUMNS = 40  # of one kind, among which rules that take two columns are sought
+SEEN_ROWS = 2_000  # a rule is tried on about so many rows before it is tried on all
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, as in Knuth's multiplicative hash
+
+
+def date_text(days: float) -> str:
+    return str(np.datetime64(round(days * SECONDS_A_DAY), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def days_of_date(day: date) -> float:
+    return (pd.to_datetime(day, utc=True).as_unit("s").timestamp()) / SECONDS_A_DAY
+
+
+class Fields:
+    """`fields[name]` has a column's numbers, its dates as days, or a code for each label. A gap is NaN."""
+
+    def __init__(self, table: pd.DataFrame, roles: Roles) -> None:
+        self.table, self.roles, self.rows = table, roles, len(table)
+        self.typed = typed_cells(table)
+        self.outcomes: dict[object, Any] = {}  # of the rules that were tried
+        self._values: dict[Hashable, Floats] = {}
+        self._levels: dict[Hashable, tuple[Positions, pd.Index]] = {}
+        self.numbers = [name for name in roles.measurements if name in table]
+        self.categories = [name for name in (*roles.groups, *roles.categories) if name in table]
+
+    @cached_property
+    def times(self) -> dict[Hashable, TimeAxis]:
+        """The columns that tell when, best first. A time of day does not, since it starts again each day."""
+        dated = (name for name, why in self.roles.left_out.items() if why == DATES)
+        axes = {}
+        for name in list(dict.fromkeys([*self.roles.times, *dated]))[:MOST_COLUMNS]:
+            parts = self.roles.date_parts.get(name, {}).items()
+            calendar = {unit: part for unit, part in parts if unit not in ("hour", "minute")}
+            with suppress(InputError, KeyError):
+                own = self.table[list(dict.fromkeys([name, *calendar.values()]))]
+                if own[name].dtype.kind != "m" and not is_clock(own[name]):
+                    axes[name] = time_axis(own, name, calendar)
+        return axes
+
+    def is_date(self, name: Hashable) -> bool:
+        return name in self.times and self.times[name].unit == "days"
+
+    def holds_dates(self, name: Hashable) -> bool:
+        """Whole ones, and not just their year."""
+        return self.is_date(name) and len(self.parts(name)) == 1
+
+    def require_order(self, name: Hashable) -> None:
+        if not (self.is_numeric(name) or self.holds_dates(name)):
+            raise InputError(f"Column '{name}' holds neither numbers nor dates that can be read in one way.")
+
+    def is_numeric(self, name: Hashable) -> bool:
+        return name in self.numbers or self.table[name].dtype.kind in "fiu"
+
+    def levels(self, name: Hashable) -> tuple[Positions, pd.Index]:
+        """Each row's code, or -1 for a gap, and the distinct cells in order of appearance."""
+        if name not in self._levels:
+            try:
+                is_typed = name in self.typed and name not in self.numbers
+                codes, levels = pd.factorize(
+                    group_labels(self.table, [name]) if is_typed else self.table[name]
+                )
+            except TypeError:  # lists and the like
+                codes, levels = pd.factorize(self.table[name].astype("str"))
+            if levels.dtype.kind == "O" and (is_blank := np.asarray(levels == "")).any():
+                codes = np.where(np.append(is_blank, True)[codes], -1, codes)
+            self._levels[name] = codes, levels
+        return self._levels[name]
+
+    def __getitem__(self, name: Hashable) -> Floats:
+        if name not in self._values:
+            if self.is_numeric(name) and not self.holds_dates(name):
+                values = as_doubles(self.table[name]).to_numpy()
+                if name in self.typed:  # "<5" is no number to compare, and the code 136A is not 136
+                    kinds = (CellKind.BELOW, CellKind.ABOVE) if name in self.numbers else CellKind
+                    values = np.where(self.typed[name].where(*kinds), np.nan, values)
+            elif name in self.times:
+                values = self.times[name].values
+            else:
+                codes = self.levels(name)[0]
+                values = np.where(codes < 0, np.nan, codes)
+            self._values[name] = values
+        return self._values[name]
+
+    def parts(self, name: Hashable) -> list[Hashable]:
+        """The columns of a date that is spread over several, or else the column itself."""
+        return self.times[name].columns if name in self.times else [name]
+
+    def is_filled(self, name: Hashable) -> Mask:
+        column = self.table[name]
+        is_filled = (
+            column.notna() & (column != "") if column.dtype.kind == "O" else column.notna()
+        ).to_numpy(bool)
+        return is_filled | self.typed[name].where(CellKind.UNREAD) if name in self.typed else is_filled
+
+    def firsts(self, names: Sequence[Hashable], rows: slice = slice(None)) -> Positions:
+        """For each row, the first one that has the same cells in these columns."""
+        hashes = np.zeros(len(range(self.rows)[rows]), np.uint64)
+        for name in names:
+            values = self[name][rows] + 0.0
+            values[np.isnan(values)] = np.nan  # one pattern of bits for every gap
+            hashes ^= values.view(np.uint64)
+            if name in self.typed:
+                hashes += self.typed[name].codes[rows].astype(np.uint64)
+            hashes ^= hashes >> np.uint64(32)
+            hashes *= _MIXER
+            hashes ^= hashes >> np.uint64(29)
+        firsts, ordered = np.arange(len(hashes)), np.sort(hashes)
+        if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+            at = np.flatnonzero(pd.Series(hashes).isin(repeated))
+            _, first, place = np.unique(hashes[at], return_index=True, return_inverse=True)
+            firsts[at] = at[first[place]]
+        return firsts
+
+    def text(self, name: Hashable, row: int) -> str:
+        """A cell as a sentence has it."""
+        if name in self.typed and (typed := self.typed[name].text(row)):
+            return typed
+        if pd.isna(cell := self.table[name].iat[row]) is True or (isinstance(cell, str) and not cell):
+            return "empty"
+        if self.is_numeric(name):
+            return as_typed(self[name].item(row)) if name in self.numbers else str(cell).removesuffix(".0")
+        return label_text(cell) if name in self.times and self[name][row] > -np.inf else quoted(str(cell))
+
+    def quote(self, names: Sequence[Hashable], row: int) -> str:
+        """site is 'York' and visit is 3."""
+        return listing(f"{name} is {self.text(name, row)}" for name in names)
+
+    def row_name(self, row: int) -> str:
+        return row_name(self.table.index[row])

@@ -1,0 +1,166 @@
+"""No two rows have the same id or key, and none is a copy of another."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations, islice
+
+import numpy as np
+
+from analysis.methods.matrix import Floats, Positions
+from analysis.phrases import count, listing
+from analysis.screening.findings.finding import FLAG, LOOK, NOTE
+from analysis.screening.rules.records.constraint import (
+    FEWEST_ROWS,
+    Constraint,
+    Fault,
+    Outcome,
+    few,
+    is_beyond_chance,
+)
+from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fields
+from analysis.tables.columns.kinds import DATES, NAMING
+from analysis.tables.columns.names import says_id
+
+_MOST_FACTORS, _MOST_IN_A_KEY, _MOST_TRIED = 8, 3, 4
+_LEAST_SHARED = 0.2
+# The chance that any two rows would agree so, were the columns independent. Set on real tables.
+_SURE_COPY, _LIKELY_COPY = 1e-6, 1e-3
+
+
+def unique(names: Sequence[Hashable]) -> Constraint:
+    """The first row with a key keeps the rule, and the later ones break it."""
+
+    def check(fields: Fields) -> Outcome:
+        firsts, is_checked = fields.firsts(names), ~np.any([np.isnan(fields[name]) for name in names], axis=0)
+
+        def fault(row: int) -> Fault:
+            first, cells = firsts.item(row), fields.table.iloc[[row, firsts[row]]].astype("str").fillna("")
+            how = ", which it repeats in full" if (cells.iloc[0] == cells.iloc[1]).all() else ""
+            return Fault(f"{fields.quote(names, row)}, as in {fields.row_name(first)}{how}", column=names[0])
+
+        return Outcome(is_checked, is_checked & (firsts != np.arange(fields.rows)), fault)
+
+    sentence = f"{names[0]} is unique" if len(names) == 1 else f"{listing(names)} are unique together"
+    entry = (names[0], "unique", True) if len(names) == 1 else (None, "key", list(names))
+    return Constraint(sentence, names, check, [entry], spoils=False)
+
+
+def _repeats(firsts: Positions) -> int:
+    return int(np.count_nonzero(firsts != np.arange(len(firsts))))
+
+
+def _agreement(values: Floats) -> float:
+    """The chance that two rows have the same value."""
+    seen = values[:: len(values) // SEEN_ROWS + 1] if len(values) > 10 * SEEN_ROWS else values
+    counts = np.unique(seen, return_counts=True)[1]
+    return float(counts @ (counts - 1.0)) / max(len(seen) * (len(seen) - 1), 1)
+
+
+def _ids(fields: Fields) -> list[Hashable]:
+    named = (name for name, why in fields.roles.left_out.items() if why in NAMING or name == fields.roles.id)
+    return [name for name in named if name in fields.table]
+
+
+def _single_key(fields: Fields) -> Constraint | None:
+    if (name := fields.roles.id) not in fields.table or len(fields.parts(name)) > 1:
+        return None
+    if not (outcome := (key := unique([name])).on(fields)).nearly_holds:
+        return None
+    if name in fields.times:  # Events share a date by chance, but the lines of a regular log do not.
+        steps = np.diff(np.unique(fields[name][outcome.is_checked]))
+        slots = np.median(steps)
+        return key if np.mean(np.abs(steps - slots) <= 0.15 * slots) > 0.75 else None
+    codes = fields.table[name].dropna().iloc[:FEWEST_ROWS].astype("str")
+    is_code = says_id(name) or codes.str.contains(r"^\S*\d\S*$").all()
+    return key._replace(tier=FLAG if is_code else LOOK)  # two people or places may well share a name
+
+
+def _compound_key(fields: Fields) -> Constraint | None:
+    """The fewest columns whose values would often meet by chance, and next to never do."""
+    head = slice(SEEN_ROWS)
+    counted = (name for name in fields.numbers[:MOST_COLUMNS] if not (fields[name][head] % 1 > 0).any())
+    dated = (name for name, why in fields.roles.left_out.items() if why == DATES and name in fields.table)
+    timed = (part for name in fields.times for part in fields.parts(name))
+    names = list(dict.fromkeys([*fields.categories[: _MOST_FACTORS // 2], *timed, *dated, *counted]))
+    chances = {name: _agreement(fields[name]) for name in names[:_MOST_FACTORS]}
+    pairs = math.comb(fields.rows, 2)
+    likely = (
+        (key, expected)
+        for size in range(2, _MOST_IN_A_KEY + 1)
+        for key in combinations(chances, size)
+        if is_beyond_chance(expected := pairs * math.prod(chances[name] for name in key), 0)
+        if expected < 2 * fields.rows
+        and _repeats(fields.firsts(key, head)) <= few(min(fields.rows, SEEN_ROWS))
+    )
+    for names_of_key, expected in islice(likely, _MOST_TRIED):
+        # Each column must matter. Where the others nearly make a key alone, it parts a few rows by luck.
+        others = combinations(names_of_key, len(names_of_key) - 1)
+        if any(_repeats(fields.firsts(rest)) < _LEAST_SHARED * fields.rows for rest in others):
+            continue
+        outcome = (key := unique(names_of_key)).on(fields)
+        if outcome.nearly_holds and is_beyond_chance(expected / 2, outcome.broken):
+            return key
+    return None
+
+
+def _no_copy(names: list[Hashable], ids: list[Hashable]) -> Constraint:
+    def check(fields: Fields) -> Outcome:
+        firsts = fields.firsts(names)
+        is_checked = 2 * sum(np.isnan(fields[name]).astype(np.int16) for name in names) < len(names)
+
+        def fault(row: int) -> Fault:
+            first = firsts.item(row)
+            differing = [name for name in ids if fields.text(name, row) != fields.text(name, first)]
+            how = f"in all but {listing(differing)}" if differing else "in full"
+            return Fault(f"It repeats {fields.row_name(first)} {how}", column=[*ids, *names][0])
+
+        return Outcome(np.asarray(is_checked), is_checked & (firsts != np.arange(fields.rows)), fault)
+
+    return Constraint("no row repeats another", [*ids, *names], check, spoils=False)
+
+
+def _as_one(copies: Outcome, fields: Fields) -> Outcome:
+    first = int(copies.is_broken.argmax())
+    text = f"{count(copies.broken, 'row repeats', 'rows repeat')} an earlier one"
+    fault = Fault(f"{text}. The first is {fields.row_name(first)}. {copies.fault(first).text}")
+    return copies._replace(fault=lambda _: fault)
+
+
+def _copies(fields: Fields) -> Constraint | None:
+    ids = _ids(fields)
+    if len(names := [name for name in fields.table if name not in ids]) < 3:
+        return None
+    outcome = (rule := _no_copy(names, ids)).on(fields)
+    rows, chances = np.flatnonzero(outcome.is_broken), {}
+    for name in names[:MOST_COLUMNS]:  # Rows of common values, such as zeros, agree more easily than most.
+        values = fields[name]
+        chances[name] = _agreement(values)
+        if len(rows):
+            own = values[rows[len(rows) // 2]]
+            fellows = np.count_nonzero(np.isnan(values) if np.isnan(own) else values == own)
+            chances[name] = max(chances[name], (fellows - 2) / fields.rows, 1 / fields.rows)
+    chance = math.comb(fields.rows, 2) * math.prod(chances.values())
+    if chance > _LIKELY_COPY or outcome.kept < FEWEST_ROWS:
+        return None
+    if len(rows):  # Columns that follow from each other agree together. Then so do many rows in just some.
+        ranked = sorted(chances, key=chances.__getitem__)
+        for left_out in (ranked[:1], ranked[1:2]):
+            if (
+                _repeats(fields.firsts([name for name in names if name not in left_out]))
+                > 1.5 * len(rows) + 1
+            ):
+                return None
+    if outcome.nearly_holds:
+        return rule._replace(tier=FLAG if chance < _SURE_COPY else LOOK)
+    whole = _no_copy([*ids, *names], [])
+    if whole.on(fields).nearly_holds:
+        return whole
+    return whole._replace(check=lambda fields: _as_one(whole.on(fields), fields), tier=NOTE)
+
+
+def learn_keys(fields: Fields) -> Iterator[Constraint]:
+    single = _single_key(fields)
+    yield from filter(
+        None,
+        (single, None if single and fields.rows > 10 * SEEN_ROWS else _compound_key(fields), _copies(fields)),
+    )

@@ -1,0 +1,25 @@
+"""All that a table nearly keeps."""
+
+from analysis.screening.rules.records.constraint import Constraint
+from analysis.screening.rules.records.dates import learn_dates
+from analysis.screening.rules.records.fields import Fields
+from analysis.screening.rules.records.keys import learn_keys
+from analysis.screening.rules.records.labels import learn_constants, learn_spellings
+from analysis.screening.rules.records.logs import learn_logs
+from analysis.screening.rules.records.orders import learn_orders
+from analysis.screening.rules.records.ratings import learn_ratings
+
+
+def learn(fields: Fields, is_reference: bool) -> list[Constraint]:
+    """The first rule that a cell breaks explains it, so those that say the most come first."""
+    keys = list(learn_keys(fields))
+    return [
+        *(key for key in keys if key.columns[0] not in fields.times),
+        *learn_spellings(fields),
+        *learn_logs(fields, is_reference),
+        *learn_dates(fields),
+        *(key for key in keys if key.columns[0] in fields.times),
+        *learn_ratings(fields),
+        *learn_constants(fields),
+        *learn_orders(fields),
+    ]

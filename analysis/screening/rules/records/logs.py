@@ -1,0 +1,180 @@
+"""Rows in order of time: their dates and running totals never fall, and their sensors never stick."""
+
+import math
+import re
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.methods.matrix import Floats, Positions
+from analysis.screening.findings.finding import FLAG, LOOK, NOTE
+from analysis.screening.rules.records.constraint import (
+    FEWEST_ROWS,
+    Constraint,
+    Fault,
+    Outcome,
+    ends_at_a_wall,
+    few,
+    is_beyond_chance,
+)
+from analysis.screening.rules.records.dates import date_fault, spoken, when
+from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fields
+from analysis.screening.rules.records.labels import owners
+from analysis.tables.columns.names import words_of
+
+_RUNNING = re.compile(r"\b(?:total|cum\w*|accum\w*|running|odometer|mileage|meter|counter|ytd|to date)\b")
+# Set on real tables.
+_LATE_ENTRY = 3  # a date that is out of place by no more than so many usual steps was only entered late
+_SHORTEST_RUN, _MOST_RUNS, _RUN_CHANCE = 8, 3, 1e-6
+_MOST_SERIES_TRIED = 5
+
+
+class Log(NamedTuple):
+    """Rows run on within each `owner`, or through the whole table. `sign` is -1 if the newest comes first."""
+
+    owner: Hashable | None = None
+    sign: int = 1
+
+    def steps(self, fields: Fields, values: Floats) -> tuple[Positions, Floats]:
+        """The rows that have a value, in order, and the step to each next one: NaN where a series ends."""
+        rows = np.flatnonzero(np.isfinite(values))[:: self.sign]
+        if self.owner is None:
+            return rows, np.diff(values[rows])
+        ids = fields.levels(self.owner)[0]
+        rows = rows[ids[rows] >= 0]
+        rows = rows[np.argsort(ids[rows], kind="stable")]
+        return rows, np.where(np.diff(ids[rows]) == 0, np.diff(values[rows]), np.nan)
+
+    @property
+    def scope(self) -> str:
+        return "" if self.owner is None else f" within each {self.owner}"
+
+    def rises(self, fields: Fields, values: Floats) -> bool:
+        """Whether next to no step is a fall, where by chance half would be."""
+        for own in (values[:SEEN_ROWS], values)[len(values) <= SEEN_ROWS :]:
+            steps = self.steps(fields, own)[1]
+            falls, rises = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+            if falls > few(len(own)) + 1:
+                return False
+        return bool(is_beyond_chance(rises, falls) and rises >= FEWEST_ROWS // 2)
+
+
+def _never_falls(name: Hashable, log: Log, sentence: str) -> Constraint:
+    """A row is to blame if the order holds without it. A fall that lasts is a fresh start."""
+
+    def check(fields: Fields) -> Outcome:
+        is_time = name in fields.times
+        values = fields.times[name].values if is_time else fields[name]
+        rows, steps = log.steps(fields, values)
+        is_checked, is_broken, beside = np.zeros(fields.rows, bool), np.zeros(fields.rows, bool), {}
+        is_checked[rows] = True
+        falls, padded = np.flatnonzero(steps < 0), np.r_[np.nan, steps, np.nan]
+        usual = np.median(steps[steps > 0]) if len(falls) and (steps > 0).any() else 0
+        for at in falls.tolist():
+            before, fall, after = padded[at : at + 3]
+            bridges = np.array([fall + after, before + fall])  # without the later row, or the earlier one
+            misfits = np.where(bridges < 0, np.inf, np.nan_to_num(np.abs(bridges - 2 * usual), nan=1e300))
+            misfits[1] += 2e300 * (bridges[1] == 0)  # the later row only repeats an earlier one
+            if misfits.min() == np.inf or (is_time and -fall <= _LATE_ENTRY * usual and bridges.min() >= 0):
+                is_checked[rows[at : at + 2]] = is_broken[rows[at : at + 2]]
+                continue
+            place = at + 1 - int(misfits.argmin())
+            near = [
+                rows.item(p)
+                for p, step in ((place - 1, place), (place + 1, place + 1))
+                if padded[step] < np.inf
+            ]
+            beside[rows.item(place)] = near, np.isnan(padded[place]), np.isnan(padded[place + 1]), usual
+            is_checked[rows[place]] = is_broken[rows[place]] = True
+
+        def fault(row: int) -> Fault:
+            near, is_first, is_last, usual = beside[row]
+            where = "before" if is_first else "after" if is_last else "between"
+            rest = f"but comes {where} {' and '.join(when(fields, name, each) for each in near)}"
+            rest += "" if log.owner is None else f" where {fields.quote([log.owner], row)}"
+            if not is_time:
+                return Fault(f"{fields.quote([name], row)}, {rest}")
+            low, high = values[near[0]] - 2 * usual * is_first, values[near[-1]] + 2 * usual * is_last
+            return date_fault(fields, name, row, rest, low, high)
+
+        return Outcome(is_checked, is_broken, fault)
+
+    return Constraint(sentence + log.scope, [name], check)
+
+
+def _moves(name: Hashable, time: Hashable, log: Log, longest: int) -> Constraint:
+    """Zero and the column's least value are where a sensor rests: no rain, or nothing detected."""
+
+    def check(fields: Fields) -> Outcome:
+        values = fields[name]
+        rows, steps = log.steps(fields, values)
+        is_checked, is_broken = np.isfinite(values), np.zeros(fields.rows, bool)
+        runs: dict[int, tuple[int, int]] = {}
+        starts, ends = _runs(steps, values[rows])
+        for start, end in zip(starts[ends - starts > longest], ends[ends - starts > longest], strict=True):
+            is_broken[rows[start:end]] = True
+            runs |= dict.fromkeys(rows[start:end].tolist(), (rows.item(start), end - start))
+
+        def fault(row: int) -> Fault:
+            first, length = runs[row]
+            since = f"{fields.row_name(first)} ({when(fields, time, first)})"
+            stays = f"{name} stays at {fields.text(name, row)} for {length:,} readings from {since}"
+            return Fault(f"{stays}, as if a sensor had stuck or a value had been filled in")
+
+        return Outcome(is_checked, is_broken, fault)
+
+    return Constraint(f"{name} keeps moving", [name], check, tier=NOTE, spoils=False)
+
+
+def _runs(steps: Floats, values: Floats) -> tuple[Positions, Positions]:
+    """Where each run of one value starts and ends."""
+    starts, ends = np.flatnonzero(np.diff(steps == 0, prepend=False, append=False)).reshape(-1, 2).T
+    is_active = (values[starts] != 0) & (values[starts] != values.min(initial=np.inf))
+    return starts[is_active], ends[is_active] + 1
+
+
+def _longest_by_chance(steps: Floats, values: Floats) -> int | None:
+    """The longest run that needs no note, or None if the column often stands still."""
+    starts, ends = _runs(steps, values)
+    lengths = np.sort(ends - starts)[::-1]
+    long = lengths[:_MOST_RUNS][lengths[:_MOST_RUNS] >= _SHORTEST_RUN]
+    moves, stays = np.count_nonzero(np.abs(steps) > 0), (lengths[len(long) :] - 1).sum() + 1
+    if moves < max(FEWEST_ROWS, 2 * stays):
+        return None
+    by_chance = 1 + math.log(_RUN_CHANCE / len(values)) / math.log(stays / (moves + stays))
+    return int(max(by_chance, _SHORTEST_RUN - 1, 3 * lengths[len(long) :].max(initial=0)))
+
+
+def learn_logs(fields: Fields, has_reference: bool) -> Iterator[Constraint]:
+    """Without a reference, a column in which nothing sticks gets no rule: there would be one for each."""
+    series = list(dict.fromkeys([*owners(fields), *fields.categories]))[:_MOST_SERIES_TRIED]
+    logs = [Log(owner, sign) for owner in (None, *series) for sign in (1, -1)]
+    rising = (
+        (name, each)
+        for name, axis in fields.times.items()
+        for each in logs
+        if each.rises(fields, axis.values)
+    )
+    time, log = next(rising, (None, Log()))
+    is_timed = False  # whether each row is a reading of its own, and not one of many in a year
+    if time is not None:
+        axis = fields.times[time]
+        steps = log.steps(fields, axis.values)[1]
+        is_timed = axis.unit != "years" and bool(np.sum(steps == 0) < np.sum(steps > 0) / 2)
+        if axis.unit:
+            yield _never_falls(time, log, f"{spoken(fields, time)} runs in order")
+    for name in (name for name in fields.numbers[: 5 * MOST_COLUMNS] if name not in fields.times):
+        is_named, values = _RUNNING.search(words_of(name)), fields[name]
+        tried = [each for each in logs if each.sign == log.sign] if is_named else [log] if is_timed else []
+        if found := next((each for each in tried if each.rises(fields, values)), None):
+            if is_named or ends_at_a_wall(found.steps(fields, values)[1]):
+                yield _never_falls(name, found, f"{name} never falls")._replace(
+                    tier=FLAG if is_named else LOOK
+                )
+        elif is_timed:
+            rows, steps = log.steps(fields, values)
+            if longest := _longest_by_chance(steps, values[rows]):
+                rule = _moves(name, time, log, longest)
+                if has_reference or rule.on(fields).broken:
+                    yield rule

@@ -1,0 +1,92 @@
+"""One number or date is never below another: an end and its start, a whole and its part."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from analysis.methods.matrix import Floats
+from analysis.screening.rules.records.constraint import (
+    Constraint,
+    Fault,
+    Outcome,
+    ends_at_a_wall,
+    few,
+    is_beyond_chance,
+)
+from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fields
+from analysis.tables.columns.names import words_of
+
+_OPPOSITES = [
+    ("start|begin|from|first|top|entry", "stop|end|finish|to|last|bottom|base|exit"),
+    ("t?min|minimum|low|lower|lo|lowest", "t?max|maximum|high|upper|hi|highest"),
+    ("net|tare", "gross"),
+    ("dry", "wet|fresh"),
+]
+_FEWEST_VALUES, _FEWEST_PARTS, _LEAST_OVERLAP = 6, 90, 0.05  # set on real tables
+_NOISE = 1e-12
+_MOST_RULES = 12  # more are the steps of one ladder, such as a growth curve
+
+
+def as_term(name: Hashable) -> str:
+    """A column as a check spells it."""
+    return str(name) if re.fullmatch(r"[^\W\d][\w.]*", str(name)) else f"`{name}`"
+
+
+def _at_least(high: Hashable, low: Hashable, are_dates: bool) -> Constraint:
+    def check(fields: Fields) -> Outcome:
+        margins = fields[high] - fields[low]
+
+        def fault(row: int) -> Fault:
+            side = "before" if are_dates else "below"
+            return Fault(f"{fields.quote([high], row)}, {side} {low} ({fields.text(low, row)})")
+
+        return Outcome(~np.isnan(margins), margins < -_NOISE * np.abs(fields[low]), fault)
+
+    sentence = f"{high} is {'no earlier than' if are_dates else 'at least'} {low}"
+    return Constraint(sentence, [high, low], check, [(None, "checks", f"{as_term(high)} >= {as_term(low)}")])
+
+
+def _are_opposites(high: Hashable, low: Hashable) -> bool:
+    """As from_cm and to_cm are: the names differ in just such a pair of words."""
+    highs, lows = set(words_of(high).split()), set(words_of(low).split())
+    ends = " ".join(lows - highs), " ".join(highs - lows)
+    return any(all(map(re.fullmatch, pair, ends)) for pair in _OPPOSITES)
+
+
+def _is_a_part(highs: Floats, lows: Floats) -> bool:
+    """Whether `lows` reach up to `highs` and stop there, in small rows and large ones alike.
+
+    Two columns that only start at the same zero, or a yes or no beside a count, do not.
+    """
+    highs, lows = (values[(lows > 0) & (highs > 0)] for values in (highs, lows))
+    if len(np.unique(lows)) < _FEWEST_VALUES:
+        return False
+    by_chance, broken = np.searchsorted(np.sort(highs), lows).mean(), np.count_nonzero(highs < lows)
+    if (
+        len(lows) < _FEWEST_PARTS
+        or by_chance < _LEAST_OVERLAP * len(lows)
+        or not is_beyond_chance(by_chance, broken)
+    ):
+        return False
+    is_large = highs >= np.median(highs)
+    return ends_at_a_wall(1 - lows / highs) and ends_at_a_wall(1 - lows[is_large] / highs[is_large], broken=0)
+
+
+def _among(fields: Fields, names: list[Hashable], are_dates: bool) -> Iterator[Constraint]:
+    seen = np.array([fields[name][:: fields.rows // SEEN_ROWS + 1] for name in names])
+    below = np.array([np.count_nonzero(values < seen, axis=1) for values in seen])
+    is_above = (below <= few(seen.shape[1])) & is_beyond_chance(below.T / 2, below)
+    is_implied = is_above @ is_above  # where a is at least b, and b at least c, of a and c
+    for high, low in np.argwhere(is_above).tolist():
+        is_named = _are_opposites(names[high], names[low]) and len(np.unique(seen[low])) >= _FEWEST_VALUES
+        is_meant = is_named or (not is_implied[high, low] and (are_dates or _is_a_part(*seen[[high, low]])))
+        if is_meant and (rule := _at_least(names[high], names[low], are_dates)).on(fields).nearly_holds:
+            yield rule
+
+
+def learn_orders(fields: Fields) -> Iterator[Constraint]:
+    dates = [name for name in fields.times if fields.holds_dates(name)]
+    for names, are_dates in ((dates, True), (fields.numbers[:MOST_COLUMNS], False)):
+        if len(names) > 1 and len(rules := list(_among(fields, names, are_dates))) <= _MOST_RULES:
+            yield from rules

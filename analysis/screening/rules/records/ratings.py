@@ -1,0 +1,94 @@
+"""A rating lies on its scale, and a long block of ratings is not one answer throughout."""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+
+from analysis.methods.matrix import Floats
+from analysis.screening.findings.finding import LOOK
+from analysis.screening.rules.records.constraint import (
+    FEWEST_ROWS,
+    Constraint,
+    Fault,
+    Outcome,
+    ends_at_a_wall,
+    few,
+    is_beyond_chance,
+)
+from analysis.screening.rules.records.fields import SEEN_ROWS, Fields
+
+_PLAIN = [(0, 1), (1, 5), (1, 7), (1, 10), (0, 10)]  # a lone column that ends elsewhere is likelier a count
+_OTHERS = [(1, 4), (0, 4), (-2, 2), (0, 5), (1, 6), (0, 6), (-3, 3), (1, 9)]
+_SCALES = sorted(_PLAIN + _OTHERS, key=lambda ends: ends[1] - ends[0])
+_FEWEST_ALONE = 80
+_BLOCK, _LONG_BLOCK = 5, 10  # columns on one scale; set on real tables
+
+
+def _on_scale(name: Hashable, low: int, high: int) -> Constraint:
+    def check(fields: Fields) -> Outcome:
+        values = fields[name]
+        is_broken = (values < low) | (values > high) | (values > np.floor(values))
+        return Outcome(~np.isnan(values), is_broken, lambda row: Fault(fields.quote([name], row)))
+
+    scale = "0 or 1" if high == 1 else f"a whole number from {low} to {high}"
+    return Constraint(f"{name} is {scale}", [name], check, [(name, "allowed", list(range(low, high + 1)))])
+
+
+def _spreads(fields: Fields, names: list[Hashable]) -> tuple[Floats, Floats]:
+    """Each row's first answer, and how many others differ from it: NaN if any is missing."""
+    first = fields[names[0]]
+    return first, np.sum([np.sign(np.abs(fields[name] - first)) for name in names], axis=0)
+
+
+def _varied(names: list[Hashable]) -> Constraint:
+    def check(fields: Fields) -> Outcome:
+        differing = _spreads(fields, names)[1]
+
+        def fault(row: int) -> Fault:
+            return Fault(f"All {len(names)} ratings are {fields.text(names[0], row)}", column=names[0])
+
+        return Outcome(~np.isnan(differing), differing == 0, fault)
+
+    return Constraint(
+        f"the ratings from {names[0]} to {names[-1]} vary", names, check, tier=LOOK, spoils=False
+    )
+
+
+def _could_be_on(levels: Floats, counts: Floats, low: int, high: int) -> bool:
+    is_on = (levels >= low) & (levels <= high) & (levels % 1 == 0)
+    is_used = high in levels and 4 * is_on.sum() >= 3 * (high - low + 1)
+    return is_used and counts[is_on].sum() >= FEWEST_ROWS and counts[~is_on].sum() <= few(counts.sum())
+
+
+def learn_ratings(fields: Fields) -> Iterator[Constraint]:
+    """Columns on one scale bear each other out. Its ends must be no mere tail, as those of a count are."""
+    tallies = {}
+    for name in fields.numbers:
+        seen = fields[name][:: fields.rows // (5 * SEEN_ROWS) + 1]
+        if np.count_nonzero((seen > np.floor(seen)) | (np.abs(seen) > 10)) <= few(len(seen)):
+            tallies[name] = np.unique(seen[~np.isnan(seen)], return_counts=True)
+    for low, high in _SCALES:
+        names = [name for name, tally in tallies.items() if _could_be_on(*tally, low, high)]
+        is_block = len(names) >= _BLOCK and high > 1
+        alone = (name for name in names if (low, high) in _PLAIN and tallies[name][1].sum() >= _FEWEST_ALONE)
+        for block in [names] if is_block else [[name] for name in alone]:
+            pooled = np.concatenate([np.repeat(*tallies[name]) for name in block])
+            is_top, is_bottom = (
+                ends_at_a_wall(margins)
+                or (is_block and is_beyond_chance(np.sum(margins == 0) / 4, np.sum(margins < 0)))
+                for margins in (high - pooled, pooled - low)
+            )
+            if not (is_top and (is_bottom or low == 0 or pooled.min() >= low)):
+                continue
+            for name in block:
+                del tallies[name]
+                if (rule := _on_scale(name, low, high)).on(fields).nearly_holds:
+                    yield rule
+            if len(block) >= _LONG_BLOCK:
+                differing = _spreads(fields, block)[1]
+                # Where many rows differ in just an answer or two, some differ in none.
+                straight = np.count_nonzero(differing == 0)
+                if np.isin(differing, (1, 2)).sum() <= max(2 * straight, 1) and straight <= 2 * few(
+                    fields.rows
+                ):
+                    yield _varied(block)
