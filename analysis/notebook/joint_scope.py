@@ -10,6 +10,8 @@ FEWEST_ROWS = 3  # with fewer, every column passes for a category
 
 def require_joint(source: Source, method: str) -> None:
     """End the chapter if no column can go into a distance."""
+    if not source.roles.measurements:
+        stop(f"{method} does not apply, since this table has no measurements.")
     if len(source.table) < FEWEST_ROWS:
         stop(f"{method} needs more rows: this table has only {len(source.table)}.")
     if source.joint.columns.empty:

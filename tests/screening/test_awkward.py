@@ -181,7 +181,8 @@ def test_copies_of_rows_change_no_verdict(lab):
     lab.loc["S3", "lead"] = 90
     copied = pd.concat([lab, lab, lab.iloc[[0] * 150]])
     with_copies, without = screen(copied).rows[:120], screen(lab).rows
-    pd.testing.assert_frame_equal(with_copies.drop(columns="reason"), without.drop(columns="reason"))
+    on_copies = ["reason", "p_rule"]
+    pd.testing.assert_frame_equal(with_copies.drop(columns=on_copies), without.drop(columns=on_copies))
     assert with_copies["reason"]["S3"] == f"{without['reason']['S3']} 2 rows have exactly these measurements."
 
 

@@ -124,12 +124,19 @@ def test_names_override_the_guess():
         ({"columns": ["soil"]}, "'soil' cannot be analysed: it is a category"),
         ({"response": "soil"}, "'soil' cannot be analysed"),
         ({"group": "lead", "response": "lead"}, "both"),
-        ({"group": "lead", "id_column": "zinc"}, "no numeric column to analyse: 'soil' is a category"),
     ],
 )
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         assign_roles(beside_measurements("soil", ["clay", "sand"] * 10), **options)
+
+
+def test_a_table_without_measurements_is_refused_only_if_it_looks_misread():
+    soils = ["clay", "sand"] * 10
+    assert assign_roles(pd.DataFrame({"soil": soils, "site": soils})).measurements == []
+    for misread in ({"soil;lead": soils}, {"soil": soils, "lead": [*map(str, range(19)), "x"]}):
+        with pytest.raises(InputError, match="no numeric column to analyse: 'soil"):
+            assign_roles(pd.DataFrame(misread))
 
 
 def test_labels_do_not_gain_a_decimal_point():

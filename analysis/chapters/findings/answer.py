@@ -127,6 +127,8 @@ def _settled(decisions: pd.Series) -> str:
 def _why_none_was_judged(screening: Screening) -> list[str]:
     if ranking.judged(screening).any():
         return []
+    if screening.table.columns.empty:
+        return ["No rule could be learnt from it. --rules declares your own."]
     return shared_fit(screening).notes or ["No column has enough different values to compare."]
 
 
@@ -150,6 +152,8 @@ def rule(screening: Screening, reference: str = "the reference") -> str:
     """Say how a row comes to be flagged; nothing if none was judged. `reference` names any trusted table."""
     if not ranking.judged(screening).any():
         return ""
+    if screening.table.columns.empty:
+        return "Each row was checked against the rules below. A mistake that breaks none cannot be found this way."
     has_reference = shared_fit(screening).reference is not None
     others = f"the rows of {reference}" if has_reference else "the other rows"
     analyte = screening.categories[:1] if screening.panels else []

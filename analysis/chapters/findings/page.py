@@ -117,7 +117,7 @@ class Findings:
         figures.show_picture(pictures.screening, pictures.further, pictures.labels)
 
     def show_agreement(self) -> None:
-        if self._is_judged:
+        if self._is_judged and self.source.roles.measurements:
             fence, row_level = self.source.parameters.fence, self.source.parameters.row_level
             marks = marks_by_method(self.screening, fence, row_level)
             say("## Do the methods agree?")
@@ -126,7 +126,7 @@ class Findings:
 
     def show_impact(self) -> None:
         flagged, found = int(self.flagged.sum()), self._impact
-        if flagged:
+        if flagged and self.source.roles.measurements:
             say("## Does it matter?")
             impact.show_impact(found, flagged, grouped=bool(self.screening.group))
         elif self._is_judged and self.source.roles.response is not None:

@@ -94,9 +94,6 @@ def with_rules(screening: Screening, audit: Audit) -> Screening:
     untested = screening.untested.copy()
     if left := audit.declared.not_applied:
         untested.append(f"Not applied from the Table Schema: {listing(left, len(left))}.")
-    screening = replace(screening, suggested_rules=suggested, untested=untested)
-    if not rules:
-        return screening
 
     rows, flags, looks = screening.rows, _by_row(rules, FLAG), _by_row(rules, LOOK)
     own, is_checked = np.full(len(rows), np.nan), np.zeros(len(rows), dtype=bool)
@@ -133,9 +130,10 @@ def with_rules(screening: Screening, audit: Audit) -> Screening:
         screening,
         rows=rows,
         table=table,
+        suggested_rules=suggested,
         _notes=[*screening._notes, *_notes(rules)],
         rules=pd.concat([tally(rules), screening.rules], ignore_index=True),
-        tests=screening.tests | {"rule": "Rules"},
+        tests=screening.tests | ({"rule": "Rules"} if rules else {}),
         untested=[each for each in untested if each not in stale] + on_unjudged(p_values),
         methods=[*screening.methods, *[_LEARNT] * (False in kinds), *[_DECLARED] * (True in kinds)],
     )

@@ -28,9 +28,7 @@ def unmeasured(table: pd.DataFrame, roles: Roles, level: float) -> Screening:
     ).astype({"top_variable": object})
     whys = listing((f"{name} {why}" for name, why in roles.left_out.items()), 4)
     hint = " --columns overrides this guess." if len(table.select_dtypes("number").columns) else ""
-    fit = Fit(
-        len(table), np.arange(len(table)), [], {}, {}, {}, [], [], "", ["No rule could be learnt from it."]
-    )
+    fit = Fit(len(table), np.arange(len(table)), [], {}, {}, {}, [], [], "", [])
     return Screening(
         rows=rows,
         cells=cells_of([], table.index, ids),

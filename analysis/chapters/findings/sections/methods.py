@@ -15,10 +15,8 @@ def _what_was_screened(screening: Screening, seed: int) -> str:
     rows = count(int(ranking.judged(screening).sum()), "observation")
     names = f" ({listing(columns)})" if len(columns) <= _MOST_NAMED_COLUMNS else ""
     within = f", within each level of {listing(screening.group)}" if screening.group else ""
-    return (
-        f"We screened {rows} for outliers on {count(len(columns), 'variable')}{names}{within}, with "
-        f"outlier-report {version('outlier-report')} (seed {seed})."
-    )
+    what = f" for outliers on {count(len(columns), 'variable')}{names}{within}" if columns else ""
+    return f"We screened {rows}{what}, with outlier-report {version('outlier-report')} (seed {seed})."
 
 
 def _what_was_found(screening: Screening) -> str:

@@ -30,24 +30,30 @@ def when(fields: Fields, name: Hashable, row: int) -> str:
     return "-".join(fields.text(part, row) for part in parts)
 
 
-def _mends(day: date) -> Iterator[tuple[str, str, list[tuple[int, int, int]]]]:
+def _mends(day: date, is_narrow: bool) -> Iterator[tuple[str, str, list[tuple[int, int, int]]]]:
     """Yield each kind of slip, the likeliest first, with the part to blame and the dates it may hide."""
     digits = f"{day.year:04}"
     turned = [digits[:at] + digits[at + 1] + digits[at] + digits[at + 2 :] for at in range(3)]
     yield "a swap of day and month", "month", [(day.year, day.day, day.month)]
     for years in (map(int, turned), range(1900, 2100)):
         yield "a wrong year", "year", [(year, day.month, day.day) for year in years]
-    yield "a wrong month", "month", [(day.year, month, day.day) for month in range(1, 13)]
+    if is_narrow:
+        yield "a wrong month", "month", [(day.year, month, day.day) for month in range(1, 13)]
 
 
-def date_fault(fields: Fields, name: Hashable, row: int, rest: str, low: float, high: float) -> Fault:
-    """Word a date that should lie from `low` to `high`, with the slip that leads to just one date there."""
+def date_fault(
+    fields: Fields, name: Hashable, row: int, rest: str, low: float, high: float, is_narrow: bool = False
+) -> Fault:
+    """Word a date that should lie from `low` to `high`, with the slip that leads to just one date there.
+
+    Some other month would fit most ranges, so that is offered only for a place between two neighbours.
+    """
     text, days = (
         f"{spoken(fields, name)} is {when(fields, name, row)}, {rest}",
         fields.times[name].values[row],
     )
     if fields.is_date(name) and 0 < days + _EPOCH < date.max.toordinal():
-        for slip, unit, dates in _mends(date.fromordinal(int(days + _EPOCH))):
+        for slip, unit, dates in _mends(date.fromordinal(int(days + _EPOCH)), is_narrow):
             fitting = set()
             for parts in dates:
                 with suppress(ValueError):

@@ -78,7 +78,10 @@ def _spelling(name: Hashable, counts: pd.Series) -> Constraint:
         rare = np.flatnonzero(_COMMON * known <= counts.max())
         rare = rare[np.argsort(known[rare], kind="stable")[: 10 * _MOST_COMPARED]]
         found = zip(rare.tolist(), map(meant, labels[rare].tolist(), known[rare].tolist()), strict=True)
-        mends = {code: label for code, label in found if label is not None}
+        # A batch that writes a label in capitals throughout has only a habit of its own.
+        mends = {
+            code: to for code, to in found if to and (to in labels or _folded(to) != _folded(labels[code]))
+        }
 
         def fault(row: int) -> Fault:
             label = mends[codes.item(row)]

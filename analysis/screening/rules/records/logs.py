@@ -96,7 +96,7 @@ def _never_falls(name: Hashable, log: Log, sentence: str) -> Constraint:
             if not is_time:
                 return Fault(f"{fields.quote([name], row)}, {rest}")
             low, high = values[near[0]] - 2 * usual * is_first, values[near[-1]] + 2 * usual * is_last
-            return date_fault(fields, name, row, rest, low, high)
+            return date_fault(fields, name, row, rest, low, high, is_narrow=len(near) == 2)
 
         return Outcome(is_checked, is_broken, fault)
 
