@@ -11,7 +11,15 @@ from analysis.notebook.source import open_source
 from analysis.parameters import Parameters
 from analysis.reporting.progress import Progress
 from analysis.reporting.publish.folder import OutputFolder
-from analysis.reporting.publish.recipes import CELLS, CHANGES, CLEANED, CLEANED_WORKBOOK, OUTLIERS, SUGGESTED, WORKBOOK
+from analysis.reporting.publish.recipes import (
+    CELLS,
+    CHANGES,
+    CLEANED,
+    CLEANED_WORKBOOK,
+    OUTLIERS,
+    SUGGESTED,
+    WORKBOOK,
+)
 from analysis.reporting.settings import Settings
 from analysis.review.wording import on_cleaned, without_effect
 

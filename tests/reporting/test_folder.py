@@ -67,6 +67,7 @@ def test_no_output_of_an_earlier_table_is_left(reported):
     assert {name for name in snapshot(reported.out) if name[0] != "."} == {
         "outliers.csv",
         "cells.csv",
+        "suggested-rules.toml",
         "chapters/mine.html",
     }
 

@@ -153,7 +153,7 @@ def rule(screening: Screening, reference: str = "the reference") -> str:
     if not ranking.judged(screening).any():
         return ""
     if screening.table.columns.empty:
-        return "Each row was checked against the rules below. A mistake that breaks none cannot be found this way."
+        return "Each row was checked against the rules below. A mistake that breaks none cannot be found."
     has_reference = shared_fit(screening).reference is not None
     others = f"the rows of {reference}" if has_reference else "the other rows"
     analyte = screening.categories[:1] if screening.panels else []

@@ -12,9 +12,9 @@ from analysis.review.entries import read_entries
 from analysis.review.matching import Review, match
 from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
-from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.screening.rules.declared.file import read_rules
 from analysis.screening.rules.records.fields import Fields
+from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.companion import read_companion
 from analysis.tables.marked import is_marked
 from analysis.tables.reader import Reading
