@@ -13,11 +13,11 @@ NOTABLE = 2  # standard errors
 GAP = "Gap (in standard errors)"
 
 
-def show_coefficients(fit: RobustRegression) -> None:
+def show_coefficients(fit: RobustRegression, least_squares: pd.Series) -> None:
     """Say whether the two fits differ, and show both."""
     response, errors = fit.outcome, fit.standard_errors.dropna()
     table = pd.DataFrame(
-        {"Least squares": fit.least_squares, "Robust": fit.coefficients, "Standard error": errors}
+        {"Least squares": least_squares, "Robust": fit.coefficients, "Standard error": errors}
     ).loc[errors.index]
     gaps = (table["Least squares"] - table["Robust"]) / errors.replace(0, np.nan)
     apart = gaps.abs().sort_values(ascending=False).loc[lambda gap: gap > NOTABLE].index
@@ -35,7 +35,7 @@ def show_coefficients(fit: RobustRegression) -> None:
     shown = table[table.index.isin(gaps.abs().fillna(0).nlargest(MOST_TERMS).index)]
     show_table(
         rounded(shown, errors, 3).assign(**{GAP: gaps}).rename_axis("Term"),
-        f"The regression of {response}, fitted twice to the same rows. Least squares heeds every row, and "
+        f"The regression of {response}, fitted twice. Least squares heeds every row, and "
         "the robust fit the bulk of them. The standard errors are the robust fit's."
         + (f" Of {len(table):,} terms, these differ most." if len(shown) < len(table) else ""),
         dict.fromkeys(table, AS_ROUNDED) | {GAP: "+z,.1f"},

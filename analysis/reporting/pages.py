@@ -18,7 +18,7 @@ from analysis.reporting.publish.results import results_text
 from analysis.reporting.render.contents import Contents, contents_of
 from analysis.reporting.render.missing import in_place_of, missing_notice
 from analysis.reporting.render.pandoc import find_pandoc
-from analysis.reporting.render.part import Part, render, render_appendix
+from analysis.reporting.render.part import Part, render, render_appendices
 from analysis.reporting.render.pdf import Typesetter
 from analysis.reporting.render.web_page import web_page
 from analysis.reporting.run.execute import execute
@@ -111,13 +111,6 @@ class Pages:
         with self._progress.step(name):
             self._write(name, parts, replace(self._contents, notice=missing_notice(missing)), is_whole=True)
 
-    def _appendices(self) -> list[Part]:
-        parts = []
-        for name in self._contents.appendices:
-            with self._progress.step(f"the {name}"):
-                parts.append(render_appendix(name, self._contents))
-        return parts
-
     def _results(self) -> None:
         with self._progress.step(RESULTS):
             notebooks = dict(sorted(self._notebooks.items()))
@@ -131,9 +124,10 @@ class Pages:
         pool = ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, most_kernels, self._kernels.most_at_once))
         try:
             chapters = [pool.submit(self._chapter, chapter) for chapter in self._settings.chapters]
-            back = pool.submit(self._appendices)
             list(_results_as_they_come(chapters))
-            parts = [chapter.result() for chapter in chapters] + back.result()
+            parts = [chapter.result() for chapter in chapters]
+            with self._progress.step("the appendices"):
+                parts += render_appendices(parts, self._contents)
             reports = [name for name in REPORTS.values() if name in self._outdated]
             self._pending = [pool.submit(self._report, name, parts) for name in reports]
             if RESULTS in self._outdated:

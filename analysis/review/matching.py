@@ -70,10 +70,14 @@ class Review:
         return self.errors | self.blanked
 
     @property
-    def has_decisions(self) -> bool:
-        return bool(self.accepted.any() or self.wrong.any())
+    def is_open(self) -> Mask:
+        return ~(self.accepted | self.wrong)
 
     @property
+    def has_decisions(self) -> bool:
+        return not self.is_open.all()
+
+    @cached_property
     def decisions(self) -> pd.Series:
         decisions = pd.Series("", self.labels).mask(self.accepted, OK).mask(self.errors, ERROR)
         return decisions.mask(self.blanked, BLANK)

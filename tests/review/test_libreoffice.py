@@ -1,11 +1,13 @@
 """The workbook opened, edited, sorted and saved by a real spreadsheet program."""
 
+import json
 import shutil
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from tests.review.texts import AWKWARD
 
@@ -21,16 +23,12 @@ Sub Review(path As String)
   hidden(0).Name = "Hidden" : hidden(0).Value = True
   book = StarDesktop.loadComponentFromURL(ConvertToURL(path), "_blank", 0, hidden())
   sheet = book.Sheets(0)
-  For line = 1 To 60
-    sheet.getCellByPosition(7, line).String = "OK"
-  Next
-  sheet.getCellRangeByName("H22").String = "error"
-  sheet.getCellRangeByName("I22").String = "=not a formula"
+{typing}
   Dim keys(0) As New com.sun.star.table.TableSortField
   keys(0).Field = 3 : keys(0).IsAscending = True
   Dim how(0) As New com.sun.star.beans.PropertyValue
   how(0).Name = "SortFields" : how(0).Value = keys()
-  sheet.getCellRangeByName("A2:K61").sort(how())
+  sheet.getCellRangeByName("A2:Z999").sort(how())
   book.store()
   book.close(True)
 End Sub
@@ -38,10 +36,14 @@ End Sub
 """
 
 
-def review_in_libreoffice(workbook, profile):
+def review_in_libreoffice(workbook, profile, typed):
+    """Type each text into its cell, sort the lines by the fourth column, and save."""
+    typing = "\n".join(
+        f'sheet.getCellRangeByName("{cell}").String = "{text}"' for cell, text in typed.items()
+    )
     office = [SOFFICE, f"-env:UserInstallation={profile.as_uri()}", "--headless", "--norestore"]
     subprocess.run([*office, "--terminate_after_init"], check=True, timeout=300)
-    (profile / "user" / "basic" / "Standard" / "Module1.xba").write_text(MACRO)
+    (profile / "user" / "basic" / "Standard" / "Module1.xba").write_text(MACRO.format(typing=typing))
     subprocess.run([*office, f'macro:///Standard.Module1.Review("{workbook}")'], check=True, timeout=300)
 
 
@@ -53,7 +55,8 @@ def test_every_decision_is_read_back(desk, samples, tmp_path):
     samples.loc[:1, "lead"] = ["<45", "n/a"]
     desk.run(samples, "--id", "sample id")
 
-    review_in_libreoffice(desk.workbook, tmp_path / "profile")
+    typed = {f"H{row}": "OK" for row in range(2, 62)} | {"H22": "error", "I22": "=not a formula"}
+    review_in_libreoffice(desk.workbook, tmp_path / "profile", typed)
     assert desk.sheet()["charge"].is_monotonic_increasing
     assert "lapsed" not in desk.run(None, "--id", "sample id")
     assert desk.decisions("row") == dict.fromkeys(range(2, 62), "ok") | {22: "error"}
@@ -75,3 +78,44 @@ def test_they_survive_the_source_being_saved_again(desk, samples, tmp_path, exte
     assert "kept" not in desk.run()  # its recipe came through
     assert "lapsed" not in desk.run(data=tmp_path / "saved" / f"lab.{extension}")
     assert len(desk.decisions("row")) == 60
+
+
+def test_the_whole_job(desk, tmp_path):
+    """From a workbook, through decisions, to a cleaned table whose own regression is the page's."""
+    random = np.random.default_rng(2)
+    trial = pd.DataFrame(
+        {"sample id": [f"{number:03d}" for number in range(48)], "arm": ["drug", "sham"] * 24}
+    )
+    trial["age"], trial["height"] = random.normal([50, 170], [10, 8], (48, 2)).round().T
+    trial["score"] = (20 + 0.2 * trial["age"] - 3 * (trial["arm"] == "sham") + random.normal(size=48)).round(
+        1
+    )
+    trial.loc[5, "score"], trial.loc[8, "height"], trial.loc[14, "age"] = 271, 1700, 510
+    trial.loc[30, "height"] = 236
+    trial.to_excel(data := tmp_path / "trial.xlsx", index=False)
+    options = ["--response", "score", "--predictors", "arm,age", "--only", "findings"]
+    desk.run(None, *options, data=data)
+
+    typed = {"G7": "error", "H7": "misread", "G10": "blank", "G16": "blank", "G32": "ok"}
+    review_in_libreoffice(desk.workbook, tmp_path / "profile", typed)
+    desk.run(None, *options, data=data, formats="html,csv,xlsx")
+
+    trial.loc[8, "height"] = trial.loc[14, "age"] = np.nan
+    expected = trial.drop(index=5).reset_index(drop=True)
+    findings = json.loads((desk.out / "results.json").read_text("utf-8"))["chapters"]["00_findings"]
+    shown, page = (
+        pd.DataFrame(findings["fits"]["cleaned"]["terms"]).T,
+        (desk.out / "index.html").read_text("utf-8"),
+    )
+    terms = ["(Intercept)", "arm[sham]", "age"]
+    for read, name in ((pd.read_csv, "cleaned.csv"), (pd.read_excel, "cleaned.xlsx")):
+        cleaned = read(desk.out / name, dtype={"sample id": str})
+        pd.testing.assert_frame_equal(cleaned, expected)
+        fit = smf.ols("score ~ arm + age", cleaned).fit()
+        theirs = np.column_stack([fit.params, fit.conf_int(), fit.pvalues])
+        np.testing.assert_allclose(shown.loc[terms, ["estimate", "low", "high", "p_value"]], theirs)
+    assert f'data-value="{fit.params.iloc[1]:.3f}' in page and "(n = 46," in page
+    assert "Your cleaning changes a conclusion" in page and "becomes significant" in page
+    assert "1 observation was removed as erroneous, 2 erroneous values were set to missing" in page
+    assert "Benjamini, Y." in page and "Hawkins, D. M." not in page
+    assert desk.csv("changes.csv")["row"].tolist() == [7, 10, 16]

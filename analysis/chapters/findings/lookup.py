@@ -117,7 +117,7 @@ def lookup(source: Source, screening: Screening, review: Review) -> dict[str, An
         "states": _states(screening, skipped),
         "notable": screening.rows.index[ranking.notable(screening)].tolist(),
         "reviewed": {
-            int(review.labels[at]): [entry.decision, entry.note]
+            int(review.labels[at]): [review.decisions.iloc[at], entry.note]
             for at, entry in review.entries.items()
             if entry.decision or entry.note
         },

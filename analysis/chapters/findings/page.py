@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from analysis.chapters.findings import ranking
 from analysis.chapters.findings.agreement import marks_by_method
 from analysis.chapters.findings.answer import answer_of, rule
-from analysis.chapters.findings.impact import impact_of
+from analysis.chapters.findings.impact.steps import impact_of
+from analysis.chapters.findings.impact.words import in_brief
 from analysis.chapters.findings.pictures import pictures_of
 from analysis.chapters.findings.sections import (
     account,
@@ -25,10 +24,8 @@ from analysis.chapters.findings.sections import (
 )
 from analysis.chapters.findings.verdict import check_parameters, read_reference, review, verdict
 from analysis.chapters.findings.views import leaders_of
-from analysis.notebook.coefficients import show_coefficients
-from analysis.notebook.page import Markup, record, say
+from analysis.notebook.page import record, say
 from analysis.notebook.source import Source
-from analysis.review.wording import for_methods
 
 _MOST_RECORDED = 1_000
 
@@ -45,15 +42,14 @@ class Findings:
         self._review = review(source)
         self._is_judged = bool(ranking.judged(screening).any())
         self._reference = Path(parameters.reference or "").name
-        self._impact = impact_of(screening, source.roles.response, parameters.log_response)
+        self._impact = impact_of(source, screening, self._review)
         self._settled = ranking.settled(self._review.decisions)
         self._has_findings = bool(ranking.named(screening).any())
         self._pictures = pictures_of(screening, self._settled, source.axis_label) if self._is_judged else None
 
     def show_answer(self) -> None:
         screening, flagged = self.screening, int(self.flagged.sum())
-        in_brief = Markup() if self._impact is None else impact.impact_in_brief(self._impact, flagged)
-        answer.show_answer(answer_of(screening, self._review.decisions), in_brief)
+        answer.show_answer(answer_of(screening, self._review.decisions), in_brief(self._impact))
         leaders = leaders_of(screening, self._settled)
         findings = screening.findings.groupby("tier").head(_MOST_RECORDED).to_dict("records")
         record(
@@ -125,25 +121,15 @@ class Findings:
             record(marked_by=marks.sum())
 
     def show_impact(self) -> None:
-        flagged, found = int(self.flagged.sum()), self._impact
-        if flagged and self.source.roles.measurements:
+        has_kept_rows = bool((self._review.accepted & ranking.named(self.screening)).any())
+        has_model = self._is_judged and self.source.roles.response is not None
+        if self.source.roles.measurements and (self._impact.steps or has_kept_rows or has_model):
             say("## Does it matter?")
-            impact.show_impact(found, flagged, grouped=bool(self.screening.group))
-        elif self._is_judged and self.source.roles.response is not None:
-            say("## Does it matter?")
-            say("No row is flagged, so there is none to leave out of the regression.")
-        if (fit := self.screening.regression) is not None and self._is_judged:
-            show_coefficients(fit)
-        if found is not None:
-            record(matters=found.matters, moments=found.moments.head(_MOST_RECORDED))
-            if found.regression is not None:
-                terms = pd.concat([found.regression.intercept, found.regression.slopes])
-                terms = terms[~terms.index.duplicated()]
-                record(coefficients=terms[["estimate_with", "estimate_without"]])
+            impact.show_impact(self._impact, self.screening, has_kept_rows, self._reference)
 
     def show_advice(self) -> None:
         if self._has_findings or self.screening.notes:
-            matters = self._impact is not None and self._impact.matters
+            matters = self._impact.matters
             say("## What to do next")
             advice.show_advice(self.screening, self._settled, bool(self._reference), matters)
 
@@ -160,7 +146,9 @@ class Findings:
     def show_methods(self) -> None:
         if self._is_judged:
             paragraph = methods.methods_paragraph(
-                self.screening, self._reference, self.source.parameters.seed
+                self.screening, self._review, self._impact, self._reference, self.source.parameters.seed
             )
             say("## For a methods section")
-            say("> {paragraph}", paragraph=f"{paragraph} {for_methods(self._review)}".strip())
+            say("> {paragraph}", paragraph=paragraph)
+            say("For a supplement, `methods` in results.json has a sentence on each test.")
+            record(methods_paragraph=paragraph, methods=self.screening.methods)

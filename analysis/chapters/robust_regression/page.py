@@ -120,7 +120,7 @@ def show_fit(case: Case) -> None:
         scale=fit.scale,
         ignored=count((fit.weights == 0).sum(), "row"),
     )
-    coefficients.show_coefficients(fit)
+    coefficients.show_coefficients(fit, fit.least_squares)
 
 
 @section

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from analysis.reporting.publish.recipes import REPORTS
 from analysis.reporting.render.contents import BIBLIOGRAPHY, Contents
-from analysis.reporting.run.notebooks import FINDINGS
+from analysis.reporting.run.notebooks import FINDINGS, STUDY_SOURCES_HEADING
 
 # Text that came through `page.fill` has entities for its quotes and for some of its brackets.
 _APOSTROPHE, _OPEN, _CLOSE = "(?:['’]|&#39;)", r"(?:\(|&#40;)", r"(?:\)|&#41;)"
@@ -36,6 +36,16 @@ def with_anchors(bibliography: str) -> str:
     """Give each entry its anchor. prose.lua reads a link without words as one."""
     anchors = {entry.start(): f"[](#{anchor})" for anchor, entry in _works(bibliography).items()}
     return _ENTRY.sub(lambda entry: anchors.get(entry.start(), "") + entry[0], bibliography)
+
+
+def cited_in(bibliography: str, pages: str) -> str:
+    """Leave out each method that the HTML of the `pages` has no link to. The study's data keep their credits."""
+    cited = set(re.findall(rf"{BIBLIOGRAPHY}#([\w-]+)", pages))
+    methods, *credits = bibliography.partition(STUDY_SOURCES_HEADING)
+    kept = [each for each in methods.strip().split("\n\n") if cited.issuperset(_works(each))]
+    if kept[-1].startswith("#"):
+        kept.append("This report cites none.")
+    return "\n\n".join(kept) + "\n" + "".join(credits)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from pygments.lexers.python import PythonLexer
 from analysis.reporting.publish.recipes import TEMPLATES
 from analysis.reporting.render.contents import BIBLIOGRAPHY, Contents
 from analysis.reporting.render.layout import Block, Layout, Run
-from analysis.reporting.render.links import with_anchors
+from analysis.reporting.render.links import cited_in, with_anchors
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,11 @@ def render(notebook: NotebookNode, name: str, contents: Contents) -> Part:
     )
 
 
-def render_appendix(name: str, contents: Contents) -> Part:
-    text = contents.appendices[name]
-    cell = new_markdown_cell(with_anchors(text) if name == BIBLIOGRAPHY else text)
-    return render(new_notebook(cells=[cell]), name, contents)
+def render_appendices(chapters: list[Part], contents: Contents) -> list[Part]:
+    """The bibliography comes last, and lists what the parts before it cite."""
+    parts: list[Part] = []
+    for name, text in contents.appendices.items():
+        if name == BIBLIOGRAPHY:
+            text = with_anchors(cited_in(text, "".join(part.html for part in chapters + parts)))
+        parts.append(render(new_notebook(cells=[new_markdown_cell(text)]), name, contents))
+    return parts

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from analysis.notebook.source import Source
 
 FINDINGS = "00_findings"
-_STUDY_SOURCES_HEADING = "\n## The study"
+STUDY_SOURCES_HEADING = "\n## The study"
 
 TEACHING_TAGS = frozenset({"teaching", "exercise", "hint", "solution", "check", "explorer"})
 
@@ -97,9 +97,7 @@ def read_appendices(is_study: bool, is_whole: bool) -> dict[str, str]:
     """Return the Markdown that follows the chapters. A user's report has only the methods' papers."""
     names = ["guide", "bibliography"] if is_study and is_whole else ["bibliography"]
     texts = {name: (bundled_files.NOTEBOOKS / f"{name}.md").read_text(encoding="utf-8") for name in names}
-    return (
-        texts if is_study else {name: text.split(_STUDY_SOURCES_HEADING)[0] for name, text in texts.items()}
-    )
+    return texts if is_study else {name: text.split(STUDY_SOURCES_HEADING)[0] for name, text in texts.items()}
 
 
 def find_chapter(wanted: str, chapters: list[Chapter]) -> Chapter:

@@ -5,14 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
 from matplotlib.colors import to_hex
 from scipy import stats
 from scipy.spatial.distance import cdist
 
 from analysis.chapters.findings import display, ranking
-from analysis.chapters.findings import impact as findings_impact
 from analysis.chapters.findings.agreement import FAMILIAR_RULES, marks_by_method
+from analysis.chapters.findings.impact import summaries
 from analysis.chapters.findings.verdict import verdict
 from analysis.notebook.source import open_source
 from analysis.parameters import Parameters
@@ -44,8 +43,8 @@ def test_moments_and_correlations_match_pandas(table, gaps):
         table.iloc[5:20, 0], table.iloc[30, 1] = np.nan, np.inf
     table.loc[1, "c"] = 30
     flagged, finite = first_rows(table, 2), table.replace(np.inf, np.nan)
-    moments = findings_impact.moments(table, flagged)
-    pairs = findings_impact.correlations(table, flagged, moments)
+    moments = summaries.moments(table, flagged)
+    pairs = summaries.correlations(table, flagged, moments)
 
     assert moments.index[0] == "c" and moments["matters"].tolist() == [True, False, False, False, False]
     assert len(pairs) == 10 and pairs["change"].abs().is_monotonic_decreasing
@@ -55,20 +54,6 @@ def test_moments_and_correlations_match_pandas(table, gaps):
         np.testing.assert_allclose(
             pairs[name], [rows[a].corr(rows[b]) for a, b in pairs[["first", "second"]].to_numpy()]
         )
-
-
-@pytest.mark.parametrize("logged", [False, True])
-def test_coefficients_match_statsmodels(table, logged):
-    table["d"] += 10
-    table.loc[0, "b"], table.loc[7, "a"] = 15, np.nan
-    fit = findings_impact.regression(table, first_rows(table, 1), "d", logged)
-
-    terms = pd.concat([fit.intercept, fit.slopes.sort_index()])
-    for name, rows in (("with", table.dropna()), ("without", table[1:].dropna())):
-        expected = sm.OLS(np.log(rows.d) if logged else rows.d, sm.add_constant(rows.drop(columns="d"))).fit()
-        np.testing.assert_allclose(terms[f"estimate_{name}"], expected.params)
-        np.testing.assert_allclose(terms[f"standard_error_{name}"], expected.bse)
-    assert fit.slopes.index[0] == "b" and fit.slopes["matters"].iloc[0] and fit.rows == [149, 148]
 
 
 @pytest.mark.parametrize("against", ["itself", "group", "reference"])

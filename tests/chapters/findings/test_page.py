@@ -1,6 +1,7 @@
 """The findings page as a reader meets it."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import analysis
 from analysis.chapters.findings.sections.clusters import common_label
+from analysis.chapters.findings.sections.methods import methods_paragraph
 
 
 def lab(rows=200, seed=1):
@@ -195,15 +197,22 @@ def test_the_account_covers_every_column_and_row(page):
     assert "**Row 11.** Not judged" in run.text and "1 row could not be judged" in first_paragraph(run)
 
 
-def test_the_methods_paragraph_has_the_verdicts_own_account(page):
-    run = page(lab(), seed=4)
+def test_the_methods_paragraph_is_three_sentences_on_a_clean_table(page):
+    run = page(lab(), seed=4, level=0.01)
 
-    paragraph = run.text[run.text.index("We screened") :]
-    assert paragraph.startswith(
-        "We screened 200 observations for outliers on 3 variables (lead, zinc and pH)"
-    )
-    assert "(seed 4)" in paragraph and paragraph.endswith("No observation was flagged.")
-    assert " ".join(run.namespace["findings"].screening.methods) in paragraph
+    screened, how, found = run.results["methods_paragraph"].split(". ")
+    assert screened.startswith("We screened 200 observations of 3 variables (lead, zinc and pH) for outliers")
+    assert "(seed 4)" in screened and "rate of 1% (Benjamini and Hochberg 1995)" in how
+    assert found == "No observation was flagged." and run.results["methods_paragraph"] in run.text
+    assert run.results["methods"] == run.namespace["findings"].screening.methods
+
+
+def test_the_methods_paragraph_names_a_test_that_it_has_no_words_for(page):
+    findings = page(changed(lab(), lead={5: 900.0})).namespace["findings"]
+    screening = replace(findings.screening, tests=findings.screening.tests | {"new": "Tides"})
+    paragraph = methods_paragraph(screening, findings._review, findings._impact, "", 0)
+
+    assert "a check of “tides”" in paragraph and len(paragraph.split(". ")) == 4
 
 
 def test_no_verdict_is_not_an_all_clear(page):

@@ -4,7 +4,7 @@ import pytest
 
 from analysis import screen
 from analysis.chapters.findings.agreement import marks_by_method
-from analysis.chapters.findings.impact import impact_of
+from analysis.chapters.findings.impact.summaries import summaries_of
 
 BAD = 20  # the line of S3 and A2, in a table of six analytes
 
@@ -134,7 +134,8 @@ def test_summaries_and_familiar_rules_go_by_analyte():
     table = long()
     table.loc[BAD, "value"] = 3000
     verdict, values = screen(table), table["value"][table["analyte"] == "A2"]
-    moved = impact_of(verdict, None, False).moments.iloc[0]
+    flagged = verdict.rows["flagged"].to_numpy()
+    moved = summaries_of(verdict, np.zeros_like(flagged), flagged).moments.iloc[0]
     assert (moved.name, moved["mean_without"]) == ("A2", pytest.approx(values.drop(BAD).mean()))
     assert np.flatnonzero(marks_by_method(verdict, 1.5, 0.025)["boxplot"]).tolist() == [BAD]
 

@@ -1,55 +1,35 @@
-"""Whether the flagged rows matter: the usual summaries with and without them."""
+"""Means, SDs and correlations with and without some rows, which are called flagged here whatever they are."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.chapters.findings import ranking
 from analysis.chapters.findings.panels import in_cells
-from analysis.chapters.findings.scope import scopes_of
-from analysis.errors import InputError
 from analysis.methods.matrix import Floats, Mask
-from analysis.methods.regression.model import regression_model
+from analysis.phrases import listing
 from analysis.screening.result import Panel, Screening
 
 # What counts as a change that matters. The page states these, for they are conventions and not tests.
 MEAN_SHIFT = 0.1  # in SDs
 SD_CHANGE = 0.1  # as a share of the SD
 CORRELATION_SHIFT = 0.1
-SIGNIFICANCE = 0.05
 
 FEWEST_ROWS = 3
 MOST_CORRELATED_COLUMNS = 40  # the pairs grow with the square of this
 
 
 @dataclass(frozen=True)
-class Regression:
-    """A least-squares fit with and without the flagged rows. Each pair is in that order."""
-
-    outcome: str
-    intercept: pd.DataFrame
-    slopes: pd.DataFrame  # the most moved first; `sign_*` is 0 where a slope is not significant
-    left_out: dict[Hashable, str]
-    rows: list[int]
-    r_squared: list[float]
-
-
-@dataclass(frozen=True)
-class Impact:
-    """Summaries with and without the flagged rows. Each frame is sorted by change, and has `matters`."""
+class Summaries:
+    """Each frame is sorted by change, and has `matters`."""
 
     moments: pd.DataFrame
     correlations: pd.DataFrame
-    regression: Regression | None
-    no_regression: str  # why there is none, though there is a response
     groups_moved: list[str]
 
     @property
     def matters(self) -> bool:
-        frames = [self.moments, self.correlations, *([self.regression.slopes] if self.regression else [])]
-        return bool(self.groups_moved) or any(frame["matters"].any() for frame in frames)
+        return bool(self.groups_moved or self.moments["matters"].any() or self.correlations["matters"].any())
 
 
 def _finite(table: pd.DataFrame) -> Floats:
@@ -123,73 +103,48 @@ def correlations(table: pd.DataFrame, flagged: Mask, by_column: pd.DataFrame) ->
     return result.dropna().sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def regression(table: pd.DataFrame, flagged: Mask, response: str, log_response: bool) -> Regression:
-    """Regress `response` on the other columns, with and without the `flagged` rows, or raise InputError."""
-    whole = regression_model(table, response, log_response)
-    models = whole, whole.without(table.index[flagged])
-    fits = [model.summary.coefficients for model in models]
-    fits = [fit.assign(sign=np.sign(fit["estimate"]) * (fit["p_value"] < SIGNIFICANCE)) for fit in fits]
-    # The intercept is taken by position, because a predictor can have any name.
-    intercept, slopes = (
-        fits[0].iloc[part].add_suffix("_with").join(fits[1].iloc[part].add_suffix("_without"))
-        for part in (slice(1), slice(1, None))
-    )
-    with_rows, without = slopes["estimate_with"], slopes["estimate_without"]
-    slopes["shift"] = (with_rows - without) / slopes["standard_error_without"]
-    # A slope on the very edge of significance crosses it at any touch, which tells nothing.
-    least = np.where(slopes["sign_with"] == slopes["sign_without"], 1.0, 0.5)
-    slopes["matters"] = (slopes["shift"].abs() > least) | without.isna()
-    slopes["matters"] &= ~np.isclose(with_rows, without, rtol=1e-9, atol=0)  # a perfect fit's rounding
-    return Regression(
-        outcome=str(whole.outcome.name),
-        intercept=intercept,
-        slopes=slopes.sort_values(["matters", "shift"], key=abs, ascending=False, kind="stable"),
-        left_out=whole.left_out,
-        rows=[len(model.outcome) for model in models],
-        r_squared=[model.summary.r_squared for model in models],
-    )
+def _rest(table: pd.DataFrame, gone: Mask, going: Mask) -> tuple[pd.DataFrame, Mask]:
+    """Return what is not `gone` of the table and of `going`. Each marks rows or cells."""
+    if not gone.any():
+        return table, going
+    return (table[~gone], going[~gone]) if gone.ndim == 1 else (table.mask(gone), going)
 
 
-def _by_analyte(panels: list[Panel], flagged: Mask) -> Impact | None:
+def _by_analyte(panels: list[Panel], gone: Mask, going: Mask) -> Summaries | None:
     """The mean of a long table's value column means nothing, so compare each analyte's."""
-    parts = [(panel.screening.table, cells) for panel in panels if (cells := in_cells(panel, flagged)).any()]
+    gone, going = (np.asarray(rows.reshape(len(rows), -1).any(axis=1)) for rows in (gone, going))
+    parts = [
+        _rest(panel.screening.table, in_cells(panel, gone), cells)
+        for panel in panels
+        if (cells := in_cells(panel, going)).any()
+    ]
     by_column = [moments(*part) for part in parts]
-    if (analytes := pd.concat(by_column)).empty:
+    if not parts or (analytes := pd.concat(by_column)).empty:
         return None
     pairs = pd.concat(correlations(*part, own) for part, own in zip(parts, by_column, strict=True))
-    return Impact(
+    return Summaries(
         analytes.sort_values(["matters", "sd_change"], key=abs, ascending=False, kind="stable"),
         pairs.sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True),
-        regression=None,
-        no_regression="",
         groups_moved=[],
     )
 
 
-def impact_of(screening: Screening, response: str | None, log_response: bool) -> Impact | None:
-    """Compare all summaries with and without the flagged rows. None if no rows, or nearly all, are."""
-    table, flagged = screening.table, ranking.flagged(screening)
-    if not flagged.any():
-        return None
+def _groups_moved(screening: Screening, gone: Mask, going: Mask) -> list[str]:
+    """A pooled summary can hide what happens inside a group."""
+    groups = {key: fit.positions for key, fit in screening.fits.items() if key is not None}
+    return [
+        f"{listing(screening.group)} = {key}"
+        for key, rows in groups.items()
+        if going[rows].any()
+        and (_moments(*_rest(screening.table.take(rows), gone[rows], going[rows]))["moved"] > 1).any()
+    ]
+
+
+def summaries_of(screening: Screening, gone: Mask, going: Mask) -> Summaries | None:
+    """Compare what is not `gone` with and without what is `going`. None if nearly nothing is then left."""
     if screening.panels:
-        return _by_analyte(screening.panels, flagged)
-    by_column = moments(table, flagged)
-    if by_column.empty:
+        return _by_analyte(screening.panels, gone, going)
+    rest = _rest(screening.table, gone, going)
+    if (by_column := moments(*rest)).empty:
         return None
-    fit, no_fit = None, ""
-    if response is not None:
-        try:
-            fit = regression(table, flagged, response, log_response)
-        except InputError as error:
-            no_fit = str(error)
-    groups = [scope for scope in scopes_of(screening) if scope.key is not None and scope.flagged.any()]
-    return Impact(
-        moments=by_column,
-        correlations=correlations(table, flagged, by_column),
-        regression=fit,
-        no_regression=no_fit,
-        # A pooled summary can hide what happens inside a group.
-        groups_moved=[
-            scope.name for scope in groups if (_moments(scope.table, scope.flagged)["moved"] > 1).any()
-        ],
-    )
+    return Summaries(by_column, correlations(*rest, by_column), _groups_moved(screening, gone, going))

@@ -1,0 +1,126 @@
+"""“Does it matter?” for the user's own model, against statsmodels' formulas and SciPy's t test."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from matplotlib.figure import Figure
+from scipy import stats
+
+import analysis
+from analysis import InputError
+
+
+@pytest.fixture
+def page(run_chapter, saved, monkeypatch):
+    monkeypatch.setattr(Figure, "savefig", lambda *_, **__: None)  # most of the time
+
+    def run(table, chapter="00_findings", **parameters):
+        return run_chapter(chapter, teaching=False, data=saved(table), **parameters)
+
+    return run
+
+
+@pytest.fixture
+def field():
+    random = np.random.default_rng(5)
+    table = pd.DataFrame({"rain": random.normal(20, 3, 60), "wind": random.normal(size=60)})
+    table["soil"] = ["clay", "loam", "sand"] * 20
+    table["crop"] = 9 + table["rain"] / 2 + 2 * (table["soil"] == "loam") + random.normal(size=60)
+    table.loc[3, "crop"], table.loc[7, "rain"], table.loc[9, "wind"] = 60, np.nan, np.nan
+    return table.round(2)
+
+
+def fit_of(run, name):
+    return pd.DataFrame(run.results["fits"][name]["terms"]).T
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_the_named_model_is_statsmodels_own(page, field, logged):
+    hostile = "__import__('os').abort() ~ +"
+    table = field.rename(columns={"rain": hostile})
+    run = page(table, response="crop", predictors=["SOIL", hostile], log_response=logged)
+
+    assert run.results["top_rows"] == [5]
+    for name, rows in (("all", field), ("without_flagged", field.drop(index=3))):
+        fit = smf.ols(f"{'np.log(crop)' if logged else 'crop'} ~ soil + rain", rows).fit()
+        ours = fit_of(run, name)
+        assert list(ours.index) == ["(Intercept)", "soil[loam]", "soil[sand]", hostile]
+        theirs = np.column_stack([fit.params, fit.bse, fit.conf_int(), fit.pvalues])
+        np.testing.assert_allclose(ours[["estimate", "standard_error", "low", "high", "p_value"]], theirs)
+    assert "compared with soil = clay" in run.text
+
+
+@pytest.mark.parametrize("options", [{}, {"predictors": "arm"}, {"group": "arm"}])
+def test_a_two_group_experiment_says_that_its_conclusion_changes(page, options):
+    control, treated = [5.1, 4.8, 5.3, 4.9, 5.0, 5.2, 4.7, 50.5], [5.9, 6.1, 5.7, 6.2, 5.8, 6.0, 6.3, 5.6]
+    table = pd.DataFrame({"arm": ["control"] * 8 + ["treated"] * 8, "y": control + treated})
+    run = page(table, response="y", **options)
+
+    for name, rows in (("all", control), ("without_flagged", control[:-1])):
+        test, ours = stats.ttest_ind(treated, rows), fit_of(run, name).loc["arm[treated]"]
+        np.testing.assert_allclose(
+            ours[["p_value", "low", "high"]], [test.pvalue, *test.confidence_interval()]
+        )
+    answer = type(run)(run.of_kind("answer")).text
+    assert "The flagged row changes a conclusion" in answer and "becomes significant" in answer
+    assert "changed the conclusion for arm[treated]" in run.results["methods_paragraph"]
+
+
+def test_an_influential_row_without_a_flag_is_not_passed_over(page):
+    random = np.random.default_rng(4)
+    table = pd.DataFrame(random.normal(size=(20, 2)).round(2), columns=["x", "y"])
+    table.loc[0] = 3.6, 3.4
+    run = page(table, response="y", level=0.001)
+
+    assert run.results["flagged"] == 0 and run.results["matters"]
+    assert fit_of(run, "without_notable").loc["x", "estimate"] == pytest.approx(
+        np.polyfit(table.x[1:], table.y[1:], 1)[0]
+    )
+    assert "row worth a look" in type(run)(run.of_kind("answer")).text
+
+
+@pytest.mark.parametrize("predictors", [None, "soil,rain"])
+def test_a_report_has_one_model(page, field, predictors):
+    table = pd.concat([field, field[:4]]).assign(twice=lambda table: 2 * table["wind"])
+    findings, cook, robust = (
+        page(table, chapter, response="crop", predictors=predictors).results
+        for chapter in ("00_findings", "06_cook_iqr_mahalanobis", "09_robust_regression")
+    )
+    estimates = [term["estimate"] for term in findings["fits"]["all"]["terms"].values()]
+    assert len(estimates) == (4 if predictors else 5)
+    assert [term["estimate"] for term in cook["coefficients"].values()] == pytest.approx(estimates)
+    for results in (findings, robust):
+        assert [term["least_squares"] for term in results["regression"].values()] == pytest.approx(estimates)
+
+
+def test_rows_marked_ok_stay_in(page, desk, samples):
+    desk.run(samples, "--response", "lead")
+    desk.decide({10: "ok"})
+    run = page(samples, response="lead", reviewed=str(desk.workbook))
+    assert run.results["fits"]["without_flagged"]["rows"] == 59
+
+    desk.decide(dict.fromkeys(range(60), "ok"))
+    run = page(samples, response="lead", reviewed=str(desk.workbook))
+    assert list(run.results["fits"]) == ["all"] and "marked ok stay in" in run.text
+    assert "matter" not in type(run)(run.of_kind("answer")).text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"predictors": ["rain"]}, "need a response"),
+        ({"response": "crop", "predictors": "rian"}, "Did you mean 'rain'"),
+        ({"response": "crop", "predictors": "rain,crop"}, "cannot also be a predictor"),
+        ({"response": "crop", "predictors": "plot"}, "60 levels in 60 rows"),
+    ],
+)
+def test_predictors_that_cannot_serve_are_refused(field, options, message):
+    with pytest.raises(InputError, match=message):
+        analysis.screen(field.assign(plot=[f"p{number}" for number in range(60)]), **options)
+
+
+def test_the_verdict_takes_the_named_predictors_even_if_derived_or_unscreened(field):
+    table = field.assign(total=field["rain"] + field["wind"], day=range(60))
+    verdict = analysis.screen(table, response="crop", predictors=["total", "soil", "day"])
+    assert verdict.regression.predictors == ["total", "soil", "day"] and verdict.rows["by_response"][3]
