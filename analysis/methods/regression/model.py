@@ -42,28 +42,29 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
     values = predictors.to_numpy(dtype=float)
     centre, spread = values.mean(axis=0), np.ptp(values, axis=0)
     design = np.column_stack([np.ones(len(values)), (values - centre) / spread])
-    to_own_units = np.diag([1.0, *(1 / spread)])
-    to_own_units[0, 1:] = -centre / spread
-    names = pd.Index([INTERCEPT, *predictors.columns], name="term")
+    uncentred = np.eye(design.shape[1])
+    uncentred[0, 1:] = -centre / spread
+    unit = np.ptp(outcome.to_numpy(dtype=float)) or 1.0  # or a wild response's square would overflow
+    units, names = unit / np.array([1.0, *spread]), pd.Index([INTERCEPT, *predictors.columns], name="term")
     with np.errstate(all="ignore"):  # a perfect fit has no scatter to divide by
-        fit = OLS(outcome.to_numpy(dtype=float), design, hasconst=True).fit()
-        terms = fit.t_test(to_own_units)
+        fit = OLS(outcome.to_numpy(dtype=float) / unit, design, hasconst=True).fit()
+        terms = fit.t_test(uncentred)
         return RegressionSummary(
             coefficients=pd.DataFrame(
                 {
-                    "estimate": terms.effect,
-                    "standard_error": terms.sd,
+                    "estimate": units * terms.effect,
+                    "standard_error": units * terms.sd,
                     "t_value": terms.tvalue,
                     "p_value": terms.pvalue,
                 },
                 index=names,
             ),
-            intervals=pd.DataFrame(terms.conf_int(1 - CONFIDENCE), names, ["low", "high"]),
+            intervals=pd.DataFrame(units[:, None] * terms.conf_int(1 - CONFIDENCE), names, ["low", "high"]),
             residual_quartiles=pd.Series(
-                np.quantile(fit.resid, [0, 0.25, 0.5, 0.75, 1]),
+                unit * np.quantile(fit.resid, [0, 0.25, 0.5, 0.75, 1]),
                 index=["minimum", "lower quartile", "median", "upper quartile", "maximum"],
             ),
-            residual_sd=float(np.sqrt(fit.scale)),
+            residual_sd=float(unit * np.sqrt(fit.scale)),
             residual_df=int(fit.df_resid),
             model_df=int(fit.df_model),
             r_squared=float(fit.rsquared),
