@@ -39,7 +39,7 @@ def with_anchors(bibliography: str) -> str:
 
 
 def cited_in(bibliography: str, pages: str) -> str:
-    """Leave out each method that the HTML of the `pages` has no link to. The study's data keep their credits."""
+    """Leave out each method that the HTML `pages` have no link to. The study's data keep their credits."""
     cited = set(re.findall(rf"{BIBLIOGRAPHY}#([\w-]+)", pages))
     methods, *credits = bibliography.partition(STUDY_SOURCES_HEADING)
     kept = [each for each in methods.strip().split("\n\n") if cited.issuperset(_works(each))]
