@@ -1,6 +1,6 @@
 """The answer in plain text. The page, a notebook and the terminal each only lay it out."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,15 +102,16 @@ def _looks(screening: Screening, positions: Positions, most: int) -> Tier:
 
 def _notes(screening: Screening, most: int) -> Tier:
     """Each kind of note has its own places, so that none crowds out another."""
-    by_kind = defaultdict(list)
+    sizes, seen = Counter(note.kind for note in screening.notes), Counter[str]()
+    said, rest = list[Finding](), list[Finding]()
     for note in screening.notes:
-        by_kind[note.kind].append(note)
-    rest = [note for notes in by_kind.values() if len(notes) > most + 1 for note in notes[most:]]
+        seen[note.kind] += 1
+        (said if seen[note.kind] <= most or sizes[note.kind] == most + 1 else rest).append(note)
     columns = dict.fromkeys(note.column for note in rest if note.column is not None)
     where = f", on {listing(columns)}" if columns else ""
     return Tier(
         "Notes",
-        [("", note) for note in screening.notes if note not in rest],
+        [("", note) for note in said],
         f"There are {len(rest):,} more such notes{where}." if rest else "",
     )
 
@@ -171,9 +172,7 @@ def rule(screening: Screening, reference: str = "the reference") -> str:
         bar = f"is a false-discovery level of {level}"
         limit = "A mistake that leaves a row looking ordinary cannot be found this way."
     if ranking.notable(screening).any():
-        limit += (
-            " A row that is worth a look falls short of that bar, but a simpler test would single it out."
-        )
+        limit = f"A row worth a look falls short of that bar, but a simpler test singles it out. {limit}"
     return f"Each row was compared with {others}. The bar {bar}. {limit}"
 
 

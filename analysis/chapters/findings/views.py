@@ -91,7 +91,10 @@ def _views_of(
         rows = np.unique(
             np.concatenate([thinned(scope.fit.positions, MOST_BULK_POINTS), sample, leading, leaders])
         )
-        expected = _expected(scope, blamed, logged, rows)
+        # A look's range may ignore its row, so against expected values it would seem odder than it is.
+        of_others = set(screening.rows["top_variable"].iloc[leaders[~ranking.notable(screening)[leaders]]])
+        columns = [name for name in blamed if name in of_others or table.shape[1] == 1]
+        expected = _expected(scope, columns, logged, rows)
         logged += [name for name in expected if name.column in logged]
 
     def as_drawn(frame: pd.DataFrame) -> pd.DataFrame:

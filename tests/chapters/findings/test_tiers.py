@@ -93,3 +93,11 @@ def test_many_flags_leave_room_for_the_looks(page_of, samples, monkeypatch):
 
     assert table["rows"][-1][:2] == ["51", "57"] and "30 of the 50 flagged rows" in table["caption"]
     assert "worth a look" in table["web"]["html"] and "40 of the 50 flagged rows" in table["web"]["caption"]
+
+
+def test_a_blank_settles_its_row(desk, samples):
+    desk.run(samples)
+    desk.decide({10: "blank"})
+    printed = desk.run()
+
+    assert "1 of 60 rows stands out" in printed and "1 row is settled, marked blank." in printed

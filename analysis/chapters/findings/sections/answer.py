@@ -8,14 +8,14 @@ from analysis.notebook.page import Markup, fill
 
 def show_answer(answer: Answer, impact: Markup) -> None:
     """Write the `answer`, with a sentence on its `impact`."""
-    paragraphs = [fill("**{headline}**", headline=answer.headline)]
+    paragraphs: list[str] = [fill("**{headline}**", headline=answer.headline)]
     for place, tier in enumerate(answer.tiers):
         points = (
             fill("**{name}**: {text}" if name else "{text}", name=name, text=each.text)
             for name, each in tier.named
         )
-        title = f"{tier.title}:" if place else ""
-        paragraphs += [fill("{title}", title=title), bullets(points), fill("{rest}", rest=tier.rest)]
+        title = fill("*{title}:*", title=tier.title) if place else ""
+        paragraphs += [title, bullets(points), fill("{rest}", rest=tier.rest)]
     paragraphs += [
         joined([fill("{settled}", settled=answer.settled), impact]),
         fill("{caveats}", caveats=" ".join(answer.caveats)),

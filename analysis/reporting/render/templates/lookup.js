@@ -48,6 +48,7 @@ function card(data, row, reason, points) {
   const why = data.whyNot[row]?.replace(/^Not judged: (.)/, (_, first) => first.toUpperCase());
   const [, note] = data.reviewed[row] ?? [];
   const made = element("div", { className: "card" }, element("p", {}, element("b", {}, verdictOn(data, row)), " ", why ?? reason));
+  made.classList.toggle("notable", data.notable.includes(row));
   if (note) made.append(element("p", {}, `Note: ${note}`));
   if (values?.length) {
     const part = values.length < data.measurements ? `oddest ${values.length} of ${data.measurements} ` : "";
