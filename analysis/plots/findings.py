@@ -51,6 +51,7 @@ class Labels:
     names: pd.Series  # shown on pointing
     tags: pd.Series  # written beside the points where there is room, the most important first
     axis: Callable[[Any], str]
+    noun: str  # what the rows' numbers are: rows, or an index
 
 
 def _draw_marks(ax: Axes, points: Points, marks: pd.Series) -> None:
@@ -103,7 +104,9 @@ def draw_view(ax: Axes, view: View, labels: Labels) -> Axes:
         ax.plot(ends, ends, color=INK, linewidth=0.8, linestyle=":")
     if view.x.name is None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set_xlabel("Row" if view.x.name is None else short_label(labels.axis(view.x.name), 32))
+    ax.set_xlabel(
+        labels.noun.capitalize() if view.x.name is None else short_label(labels.axis(view.x.name), 32)
+    )
     ax.set_ylabel(short_label(labels.axis(view.y.name), 26))
     ax.set_title(short_label(view.title, 24))
     return ax

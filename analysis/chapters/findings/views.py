@@ -11,7 +11,7 @@ from analysis.chapters.findings.pairs import telling_pairs
 from analysis.chapters.findings.scope import Scope, scopes_of, whole_scope
 from analysis.methods.matrix import Mask, Positions
 from analysis.methods.univariate.estimators import skewness
-from analysis.phrases import label_text
+from analysis.phrases import label_text, noun_of
 from analysis.plots.findings import FLAGGED_ROW, MARKERS, NEW_ROW, NOTABLE_ROW, Expected, Labels, View
 from analysis.plots.points import MOST_BULK_POINTS, MOST_FLAGGED_POINTS, MOST_NAMED_POINTS, thinned
 from analysis.plots.style import short_label
@@ -166,4 +166,5 @@ def labels_of(screening: Screening, leaders: Positions, axis: Callable[[Any], st
             [short_label(row_id or label_text(label), _LONGEST_TAG) for row_id, label in tags], leaders
         ),
         axis=axis,
+        noun=noun_of(screening.rows.index),
     )

@@ -167,3 +167,4 @@ def test_only_the_spreadsheets_number_is_called_a_row(tmp_path):
     assert file.read_text().splitlines()[42 - 1] == "500.0"
     assert "- index 40: lead is 500" in analysis.screen(analysis.read_table(file)).summary()
     assert "- row 42: lead is 500" in analysis.screen(read_file(file).by_row_number()).summary()
+    assert analysis.screen(analysis.read_table(file)).plot().axes[0].get_xlabel() == "Index"
