@@ -16,6 +16,7 @@ NAMES = (
     "low_rank_speed",
     "report_speed",
     "verdict_speed",
+    "places_speed",
     "rules_speed",
     "real_tables",
     "untouched_tables",

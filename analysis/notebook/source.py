@@ -14,6 +14,7 @@ from analysis.notebook import shared
 from analysis.parameters import DEFAULTS, Parameters
 from analysis.phrases import row_name
 from analysis.screening.table.columns import joint_columns
+from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.columns.roles import Roles, as_labels, assign_roles, group_labels
 from analysis.tables.frames import FRAME_NAME, id_of, read_frame
 from analysis.tables.reader import Reading, read_file
@@ -127,4 +128,4 @@ def open_source(parameters: Parameters = DEFAULTS) -> Source:
         named = id_of(data) | named
     key = (reading.sha256, options, named)
     roles = shared.once(("roles", key), lambda: assign_roles(reading.table, **named))
-    return Source(parameters, name, reading, roles, key)
+    return Source(parameters, name, reading, with_places_and_parts(reading.table, roles, parameters), key)

@@ -30,7 +30,7 @@ def _split(ax: Axes, parts: int) -> list[Axes]:
     return [figure.add_subplot(part) for part in place.subgridspec(1, parts)]  # type: ignore[attr-defined]
 
 
-def _legend(figure: Figure) -> None:
+def add_legend(figure: Figure) -> None:
     handles: dict[str, Artist] = {}
     for ax in figure.axes:
         handles.update(zip(*reversed(ax.get_legend_handles_labels()), strict=True))  # type: ignore[arg-type]
@@ -63,7 +63,7 @@ def picture_figure(picture: Picture, labels: Labels) -> Figure:
             ax.set(xlabel="", xticklabels=[])
     for ax, comparison in zip(lines, comparisons, strict=True):
         draw_comparison(ax, comparison).set_xlabel(short_label(labels.axis(comparison.column), 60))
-    _legend(figure)
+    add_legend(figure)
     for ax, view in drawn:
         tag_view(ax, view, labels)
     return figure

@@ -34,7 +34,10 @@ def lab():
 
 @pytest.mark.parametrize("name", CHAPTERS)
 def test_a_students_variables_do_not_disturb_the_next_run(name, lab):
-    cells, parameters = read_chapter(name).cells, {"data": lab, "response": "lead", "timings": False}
+    cells, parameters = (
+        read_chapter(name).cells,
+        {"data": lab, "response": "lead", "timings": False, "composition": list(lab)},
+    )
     first = run_cells(cells, parameters)
     assert not first.stopped
     assert all(feedback.passed for feedback in first.feedback)
@@ -48,7 +51,9 @@ def test_what_follows_a_figure_of_another_table_is_not_about_the_study(name, lab
     """From a cell that shows the table in hand up to the next heading."""
     namespace, is_under_figure, said = {}, False, []
     for cell in read_chapter(name).cells:
-        run = run_cells([cell], {"data": lab, "response": "lead", "timings": False}, namespace)
+        run = run_cells(
+            [cell], {"data": lab, "response": "lead", "timings": False, "composition": list(lab)}, namespace
+        )
         namespace = run.namespace
         text = cell.source if cell.cell_type == "markdown" else run.text
         is_under_figure |= cell.cell_type == "code" and not tags(cell) and bool(run.outputs)
@@ -62,7 +67,7 @@ def test_what_follows_a_figure_of_another_table_is_not_about_the_study(name, lab
 @pytest.mark.parametrize("name", METHOD_CHAPTERS)
 def test_a_chapter_that_cannot_apply_shows_nothing_of_the_previous_table(name, lab):
     cells = [cell for cell in read_chapter(name).cells if tags(cell) <= {"parameters"}]
-    first = run_cells(cells, {"data": lab, "response": "lead", "timings": False})
+    first = run_cells(cells, {"data": lab, "response": "lead", "timings": False, "composition": list(lab)})
     second = run_cells(cells, {"data": pd.DataFrame({"tin": [1.5, 1.5]})}, first.namespace)
     assert "zinc" in first.text
     assert "zinc" not in second.text

@@ -22,6 +22,7 @@ from analysis.chapters.findings.sections import (
     rows,
     rules,
 )
+from analysis.chapters.findings.sections.map import show_map
 from analysis.chapters.findings.verdict import check_parameters, read_reference, review, verdict
 from analysis.chapters.findings.views import leaders_of
 from analysis.notebook.page import record, say
@@ -101,6 +102,10 @@ class Findings:
             say("## By group")
             groups.show_groups(self.screening, counts)
             record(groups=counts.head(_MOST_RECORDED))
+
+    def show_map(self) -> None:
+        if self._has_findings:
+            show_map(self.source, self.screening, self._settled)
 
     def show_figures(self) -> None:
         if (pictures := self._pictures) is None or not self._has_findings:

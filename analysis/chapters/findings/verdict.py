@@ -14,7 +14,6 @@ from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
 from analysis.screening.rules.declared.file import read_rules
 from analysis.screening.rules.records.fields import Fields
-from analysis.tables.columns.places_and_parts import with_places_and_parts
 from analysis.tables.companion import read_companion
 from analysis.tables.marked import is_marked
 from analysis.tables.reader import Reading
@@ -82,7 +81,6 @@ def check_parameters(source: Source) -> None:
     if parameters.log_response and not (source.is_study and source.roles.response is None):
         check_log_response(source)  # without a response, the study's regression is the tutorial's own
     named_predictors(source.everything, source.roles, parameters.predictors)
-    with_places_and_parts(source.everything, source.roles, parameters)
     reference_table(source)
     read_rules(parameters.rules, Fields(source.everything, source.roles))
 

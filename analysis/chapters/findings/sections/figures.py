@@ -29,7 +29,7 @@ def mapped_columns(screening: Screening) -> list[Hashable]:
     rows = _mapped_rows(screening)
     residuals, blamed = screening.residuals.iloc[rows], screening.rows["top_variable"].iloc[rows]
     weights = ((residuals.abs().clip(upper=DEEPEST) / DEEPEST) ** 2).mean()
-    weights = weights.add(blamed.value_counts().reindex(weights.index), fill_value=0).dropna()
+    weights = weights.add(blamed.value_counts().reindex(weights.index), fill_value=0)[weights.notna()]
     chosen = weights.nlargest(MOST_MAPPED_COLUMNS).index
     return [name for name in residuals.columns if name in chosen] if len(chosen) > 1 else []
 

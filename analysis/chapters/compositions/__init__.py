@@ -1,0 +1,1 @@
+"""Chapter 11: parts of a whole, and places on a map."""
