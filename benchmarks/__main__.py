@@ -33,6 +33,7 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="small shapes only")
     parser.add_argument("--labelled", type=Path, metavar="FOLDER", help="tables with known outliers")
     parser.add_argument("--real", type=Path, metavar="FOLDER", help="real tables, as CSV files")
+    parser.add_argument("--earlier", type=Path, metavar="COMMAND", help="another release's outlier-report")
     arguments = parser.parse_args()
     for name in arguments.names:
         if name not in NAMES:
@@ -43,7 +44,7 @@ def main() -> int:
     for name in arguments.names or NAMES:
         try:
             import_module(f"benchmarks.{name}").run(
-                Options(arguments.quick, arguments.labelled, arguments.real)
+                Options(arguments.quick, arguments.labelled, arguments.real, arguments.earlier)
             )
         except Disagreement as error:
             print(f"\n{name} FAILED: {error}", file=sys.stderr, flush=True)

@@ -14,11 +14,15 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Options:
-    """`quick` asks for small shapes only. The folders hold tables with known outliers, and real ones."""
+    """`quick` asks for small shapes only. The folders hold tables with known outliers, and real ones.
+
+    `earlier` is the `outlier-report` command of another release.
+    """
 
     quick: bool = False
     labelled: Path | None = None
     real: Path | None = None
+    earlier: Path | None = None
 
 
 class Disagreement(Exception):

@@ -129,8 +129,34 @@ def _table_rows(folder: Path, quick: bool) -> Iterator[Row]:
     yield _table_row("500 columns", _table(rows // 20, 500), folder / "wide.csv")
 
 
+def _beside(earlier: Path, folder: Path, rows: int, turns: int, target: float) -> Row:
+    """The two releases take turns, so that a busy spell of the machine falls on both."""
+    _table(rows, 10).to_csv(file := folder / f"{rows}.csv", index=False)
+    runs = [
+        [
+            _watched([*command, file, "--out", folder / f"{rows}-{name}-{turn}"], file.with_suffix(".log"))
+            for name, command in (("ours", COMMAND), ("earlier", [earlier]))
+        ]
+        for turn in range(turns)
+    ]
+    times, memories = np.min(runs, axis=0).T
+    sizes = (f"{memory / 1e9:.2f} GB" for memory in memories)
+    return [f"{rows:,} x 10", *map(seconds, times), ratio(times[0] / times[1]), ratio(target), *sizes]
+
+
+def _print_beside(earlier: Path, folder: Path, quick: bool) -> None:
+    jobs = [(500, 1, 0.75)] if quick else [(500, 5, 0.75), (1_000_000, 2, 1)]
+    print_table(
+        "A whole report, beside an earlier release's",
+        ["Shape", "Ours", "Earlier", "Ours / earlier", "Target", "Our memory", "Its memory"],
+        (_beside(earlier, folder, *job) for job in jobs),
+    )
+
+
 def run(options: Options) -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        if options.earlier:
+            _print_beside(options.earlier, Path(scratch), options.quick)
         print_table("The study", ["Job", "Time", "Note"], _study_rows(Path(scratch), options.quick))
         print_table(
             f"Whole reports on a table with {PLANTED} planted rows",

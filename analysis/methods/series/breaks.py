@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
+import scipy  # loads a subpackage on first use, which most tables never make
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.series.spread import robust_sd
@@ -21,7 +21,7 @@ _STEEP = 1.0  # slopes over their changes: 0.58 in noise, and 0.71 in a random w
 def running_median(timeline: Timeline, values: Floats, reach: int = LONGEST_SPIKE) -> Floats:
     """Return for each row the median of the knots around it. It passes steps and ramps, but no spike."""
     at_knots, width = timeline.medians(values), 2 * reach + 1
-    medians = ndimage.median_filter(at_knots, width, mode="nearest")
+    medians = scipy.ndimage.median_filter(at_knots, width, mode="nearest")
     first, end = timeline.bounds
     here = np.arange(len(at_knots))
     edge = np.flatnonzero((here - first < reach) | (end - here <= reach))
@@ -111,11 +111,11 @@ def jumps(timeline: Timeline, values: Floats, scores: Floats) -> Positions:
     """Return the knots after which the level jumps, given their `step_scores`."""
     # A spike has no weight, so the scores on its two sides tie. The odder change settles it.
     changes = np.diff(timeline.medians(values))
-    changes = np.abs(changes - ndimage.median_filter(changes, 2 * LONGEST_SPIKE + 1))
+    changes = np.abs(changes - scipy.ndimage.median_filter(changes, 2 * LONGEST_SPIKE + 1))
     scores = scores * (1 + 1e-4 * changes / (changes + robust_sd(changes)))
     least = max(_JUMP, np.sqrt(2 * np.log(len(scores))))  # A long series reaches that by chance.
     peaks = np.flatnonzero(
-        (scores > least) & (scores == ndimage.maximum_filter1d(scores, 2 * LONGEST_SPIKE + 1))
+        (scores > least) & (scores == scipy.ndimage.maximum_filter1d(scores, 2 * LONGEST_SPIKE + 1))
     )
     first, end = timeline.bounds
     return peaks[np.minimum(peaks + 1 - first[peaks], end[peaks] - peaks - 1) > LONGEST_SPIKE]

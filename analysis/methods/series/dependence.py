@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage, special
+import scipy  # loads a subpackage on first use, which most tables never make
+from scipy import special
 
 from analysis.methods.matrix import Floats
 from analysis.methods.series.periods import find_periods
@@ -34,7 +35,7 @@ def depends_on_time(timeline: Timeline, values: Floats, calendar: Sequence[float
         return True
     for run in _RUNS:  # of extreme values, which is all that a short fault or a late step leaves
         for from_end in (ranks, sizes + 1 - ranks):
-            least_extreme = ndimage.maximum_filter1d(from_end / sizes, run, mode="constant", cval=1)
+            least_extreme = scipy.ndimage.maximum_filter1d(from_end / sizes, run, mode="constant", cval=1)
             size = sizes[least_extreme.argmin()]
             rank = max(least_extreme.min() * size, run)
             if (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy  # loads a subpackage on first use, which most tables never make
 from scipy.linalg import lapack
 
 from analysis.methods.matrix import Floats
@@ -71,12 +71,12 @@ class _Search:
     """Forward selection of changes, by Gram-Schmidt on the whitened series of every model."""
 
     def __init__(self, times: Floats, values: Floats) -> None:
-        self.length, self.padded = len(values), fft.next_fast_len(2 * len(values), real=True)
+        self.length, self.padded = len(values), scipy.fft.next_fast_len(2 * len(values), real=True)
         responses = _responses(self.length)
-        self.shapes, spectra = responses[1:], fft.rfft(responses, self.padded)
+        self.shapes, spectra = responses[1:], scipy.fft.rfft(responses, self.padded)
         self.shape_spectra = spectra[1:].conj()
         self.whitened, trend = (
-            fft.irfft(spectra[0] * fft.rfft(x, self.padded), self.padded)[:, : self.length]
+            scipy.fft.irfft(spectra[0] * scipy.fft.rfft(x, self.padded), self.padded)[:, : self.length]
             for x in (values, (times - times[0]) / np.ptp(times))
         )
         self.has_trend = np.arange(len(trend)) >= len(_NOISES)
@@ -96,7 +96,9 @@ class _Search:
         return (self.length - 4) * np.log(np.maximum(squares, 1e-12)) + _TREND_COST * self.has_trend
 
     def _against_shapes(self, series: Floats) -> Floats:
-        return fft.irfft(self.shape_spectra * fft.rfft(series, self.padded), self.padded)[..., : self.length]
+        return scipy.fft.irfft(self.shape_spectra * scipy.fft.rfft(series, self.padded), self.padded)[
+            ..., : self.length
+        ]
 
     def _add(self, regressor: Floats) -> None:
         self.regressors.append(regressor)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft, ndimage, special
+import scipy  # loads a subpackage on first use, which most tables never make
+from scipy import special
 
 from analysis.methods.matrix import Floats, Positions
 from analysis.methods.series.spread import clipped
@@ -100,9 +101,9 @@ def _strongest_wave(knots: Timeline, news: Floats, longest: float) -> float | No
     if longest < 2 or not 24 <= ticks.max() <= 50 * len(ticks):
         return None
     grid = np.bincount(ticks, news[rows])
-    size = fft.next_fast_len(len(grid), real=True)
-    power = np.abs(fft.rfft(grid, size)) ** 2
-    contrast = power / (ndimage.median_filter(power, 31, mode="mirror") + 1e-12 * power.max() + 1e-300)
+    size = scipy.fft.next_fast_len(len(grid), real=True)
+    power = np.abs(scipy.fft.rfft(grid, size)) ** 2
+    contrast = power / (scipy.ndimage.median_filter(power, 31, mode="mirror") + 1e-12 * power.max() + 1e-300)
     lowest, by_chance = int(size / longest), np.log2(len(power))
     if lowest >= len(power) or contrast[lowest:].max() < by_chance + 3:
         return None
