@@ -14,7 +14,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 FORMULA, SCRIPT = '=HYPERLINK("x");+1', "</script><b>x</b>"
 BLAMED = {7: "Al", 12: "Al2O3", 22: "As", 32: "Al"}  # by row
-UNJUDGED, TOTAL = 42, 202
+TWIN, UNJUDGED, TOTAL = 51, 42, 202
 LARGE, MANY = 30_000, 2_500
 
 
@@ -86,8 +86,10 @@ def line(page, row):
 
 def test_the_first_screen_has_the_leading_rows_their_reasons_and_a_picture(page, small):
     expect(page.locator(".answer")).to_be_in_viewport(ratio=1)
-    expect(page.locator(".answer")).to_contain_text("4 of 200 rows stand out")
-    for point, (row, lead) in zip(page.locator(".answer li").all(), ranking(small).iterrows(), strict=True):
+    expect(page.locator(".answer")).to_contain_text("5 of 200 rows stand out")
+    for point, (row, lead) in zip(
+        page.locator(".answer li").all(), ranking(small)[:3].iterrows(), strict=True
+    ):
         expect(point).to_contain_text(f"(row {row}): {lead.reason}")
     expect(page.locator(".plot").first).to_be_in_viewport(ratio=0.3)
 
@@ -100,7 +102,7 @@ def test_the_first_screen_has_the_leading_rows_their_reasons_and_a_picture(page,
         ("row 12", r"\(row 12\) is flagged", [12]),
         (SCRIPT, re.escape(SCRIPT) + r" \(row 22\) is flagged", [22]),
         ("S-3", r"S-3 \(row 5\) is not flagged", []),
-        ("twin", r"\(row 50\) is not flagged.*\(row 51\) is not flagged", []),
+        ("twin", r"\(row 50\) is not flagged.*\(row 51\) is flagged", [TWIN]),
         (f"{UNJUDGED}", r"is not judged\. \w", []),
         (f"{TOTAL}", r"is not judged\. This row sums up", []),
         ("1", "^No row has this number or id", []),
@@ -121,17 +123,19 @@ def test_a_column_is_matched_whole(page):
     for name in ("Al", "al2o3", "As"):
         find(page, name)
         assert set(listed(page)) == {row for row, column in BLAMED.items() if column.lower() == name.lower()}
+    find(page, "sample")
+    assert listed(page) == [TWIN]
     find(page, "stron")
     assert listed(page) == []
     find(page, "strong 130.5")
     assert listed(page) == [7]
     find(page, "")
-    assert len(listed(page)) == 4
+    assert len(listed(page)) == 5
 
 
 def test_the_rank_undoes_a_sort(page, small):
     page.get_by_role("button", name="Row", exact=True).click()
-    assert listed(page) == sorted(BLAMED) != ranking(small).index.tolist()
+    assert listed(page) == sorted([*BLAMED, TWIN]) != ranking(small).index.tolist()
     page.get_by_role("button", name="Rank").click()
     assert listed(page) == ranking(small).index.tolist()
 
@@ -206,7 +210,7 @@ def test_print_shows_that_a_filter_is_on(page):
     page.emulate_media(media="screen")
     find(page, "Al")
     page.emulate_media(media="print")
-    expect(page.get_by_text("Filtered by “Al”: 2 of 4 shown")).to_be_visible()
+    expect(page.get_by_text("Filtered by “Al”: 2 of 5 shown")).to_be_visible()
     assert set(page.locator(".rows tbody tr:visible td:nth-child(2)").all_inner_texts()) == {"7", "32"}
     assert page.locator(".rows th").all_inner_texts()[:4] == ["Rank", "Row", "sample", "Reason"]
 
