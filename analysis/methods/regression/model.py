@@ -1,13 +1,17 @@
 """A regression of one measurement on other columns: the rows and terms that it can take, and its summary."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc
 
 from analysis.errors import InputError
+from analysis.methods.mahalanobis import blocks
+from analysis.methods.matrix import Floats
 from analysis.methods.regression.least_squares import least_squares
 from analysis.phrases import count
 from analysis.tables.columns.roles import with_distinct_names
@@ -37,18 +41,27 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
     """Regress `outcome` on an intercept and `predictors`: finite, not collinear, fewer than the rows."""
     from statsmodels.regression.linear_model import OLS
 
-    # A design matrix, since a formula would evaluate the columns' names as code. It is standardised,
-    # since statsmodels takes a column in very small units for a redundant one.
-    values = predictors.to_numpy(dtype=float)
-    centre, spread = values.mean(axis=0), np.ptp(values, axis=0)
-    design = np.column_stack([np.ones(len(values)), (values - centre) / spread])
-    uncentred = np.eye(design.shape[1])
+    # A design matrix, since a formula would evaluate the columns' names as code. It is standardised, since
+    # statsmodels takes a column in very small units for a redundant one, and a wild square would overflow.
+    values, y = predictors.to_numpy(dtype=float), outcome.to_numpy(dtype=float)
+    (n, p), centre, spread, unit = values.shape, values.mean(axis=0), np.ptp(values, axis=0), np.ptp(y) or 1.0
+
+    def pieces() -> Iterator[Floats]:
+        for rows in blocks(n, p):
+            yield np.column_stack([np.ones(len(y[rows])), (values[rows] - centre) / spread, y[rows] / unit])
+
+    # The triangle of a QR decomposition has the same least squares as all the rows, in far less memory.
+    triangle = np.asarray(np.linalg.qr(np.vstack([np.linalg.qr(each, "r") for each in pieces()]), "r"))
+    ordinary = OLS(triangle[:, -1], triangle[:, :-1], hasconst=True)
+    ordinary.df_resid = n - p - 1
+    uncentred = np.eye(p + 1)
     uncentred[0, 1:] = -centre / spread
-    unit = np.ptp(outcome.to_numpy(dtype=float)) or 1.0  # or a wild response's square would overflow
     units, names = unit / np.array([1.0, *spread]), pd.Index([INTERCEPT, *predictors.columns], name="term")
     with np.errstate(all="ignore"):  # a perfect fit has no scatter to divide by
-        fit = OLS(outcome.to_numpy(dtype=float) / unit, design, hasconst=True).fit()
-        terms = fit.t_test(uncentred)
+        fit = ordinary.fit()
+        terms, explained = fit.t_test(uncentred), triangle[1:-1, -1] @ triangle[1:-1, -1]
+        residuals = np.concatenate([each @ np.append(-fit.params, 1) for each in pieces()])
+        r_squared, f_statistic = explained / (explained + fit.ssr), explained / p / fit.scale
         return RegressionSummary(
             coefficients=pd.DataFrame(
                 {
@@ -61,16 +74,16 @@ def regression_summary(outcome: pd.Series, predictors: pd.DataFrame) -> Regressi
             ),
             intervals=pd.DataFrame(units[:, None] * terms.conf_int(1 - CONFIDENCE), names, ["low", "high"]),
             residual_quartiles=pd.Series(
-                unit * np.quantile(fit.resid, [0, 0.25, 0.5, 0.75, 1]),
+                unit * np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]),
                 index=["minimum", "lower quartile", "median", "upper quartile", "maximum"],
             ),
             residual_sd=float(unit * np.sqrt(fit.scale)),
-            residual_df=int(fit.df_resid),
-            model_df=int(fit.df_model),
-            r_squared=float(fit.rsquared),
-            adjusted_r_squared=float(fit.rsquared_adj),
-            f_statistic=float(fit.fvalue),
-            f_p_value=float(fit.f_pvalue),
+            residual_df=n - p - 1,
+            model_df=p,
+            r_squared=float(r_squared),
+            adjusted_r_squared=float(1 - (1 - r_squared) * (n - 1) / (n - p - 1)),
+            f_statistic=float(f_statistic),
+            f_p_value=float(fdtrc(p, n - p - 1, f_statistic)),
         )
 
 
@@ -127,7 +140,7 @@ def _terms(column: pd.Series) -> list[pd.Series]:
         return [column]
     if len(levels := _levels(column)) < 2:
         return [pd.Series(0.0, column.index, name=column.name)]
-    return [(column == level).astype(float).rename(f"{column.name}[{level}]") for level in levels[1:]]
+    return [(column == level).astype(np.int8).rename(f"{column.name}[{level}]") for level in levels[1:]]
 
 
 def log_name(response: Any) -> str:

@@ -17,6 +17,7 @@ from analysis.screening.designs.equations.search import find_equations
 from analysis.screening.table import cleaning
 from analysis.screening.table.categories import UNKNOWN, of_labels
 from analysis.screening.table.measurements import Measurements, measure
+from analysis.tables.columns.precision import as_doubles
 from analysis.tables.columns.roles import Roles
 
 ROWS_A_TERM = 2  # With fewer, components stand in for the columns if there are any.
@@ -33,8 +34,10 @@ def _column(
 ) -> Floats | pd.Categorical:
     """Its finite numbers, or its levels, each under its first spelling."""
     if not is_label:
-        values = cleaning.numbers(table, reference, replace(roles, measurements=[name]))[:, 0]
-        return np.where(np.isinf(values), np.nan, values)
+        values = as_doubles(table[name]).to_numpy()  # no copy
+        if reference is not None:
+            values = cleaning.numbers(table, reference, replace(roles, measurements=[name]))[:, 0]
+        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
     labels = cleaning.labels(table, reference, roles.groups if name == roles.group else [name])
     codes = of_labels(name, labels).codes
     levels = labels.groupby(codes).first().drop(UNKNOWN, errors="ignore")

@@ -43,12 +43,13 @@ def test_moments_and_correlations_match_pandas(table, gaps):
         table.iloc[5:20, 0], table.iloc[30, 1] = np.nan, np.inf
     table.loc[1, "c"] = 30
     flagged, finite = first_rows(table, 2), table.replace(np.inf, np.nan)
-    moments = summaries.moments(table, flagged)
-    pairs = summaries.correlations(table, flagged, moments)
+    table.loc[2, "e"], gone = 1e9, np.arange(len(table)) == 2
+    moments = summaries.moments(table, gone, flagged)
+    pairs = summaries.correlations(table, gone, flagged, moments)
 
     assert moments.index[0] == "c" and moments["matters"].tolist() == [True, False, False, False, False]
     assert len(pairs) == 10 and pairs["change"].abs().is_monotonic_decreasing
-    for name, rows in (("with", finite), ("without", finite[2:])):
+    for name, rows in (("with", finite[~gone]), ("without", finite[3:])):
         expected = rows.describe().T.loc[moments.index, ["mean", "std"]]
         np.testing.assert_allclose(moments[[f"mean_{name}", f"sd_{name}"]], expected)
         np.testing.assert_allclose(

@@ -1,5 +1,6 @@
 """The user's model fitted with and without some rows, and which of its conclusions change."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,17 +13,31 @@ SIGNIFICANCE = 0.05
 SLOPE_SHIFT = 1.0  # in standard errors; like the level, a convention that the page states
 
 
-def estimates(model: Model) -> pd.DataFrame:
-    """Return each term's `estimate`, `standard_error`, `p_value`, `low` and `high`, the intercept's first."""
-    summary = model.summary
-    limits = {end: values.to_numpy() for end, values in summary.intervals.items()}
-    return summary.coefficients.drop(columns="t_value").assign(**limits)
+@dataclass(frozen=True)
+class Estimates:
+    """What the page needs of a `Model`, without its rows."""
+
+    outcome: Hashable
+    predictors: list[Hashable]
+    baselines: dict[Hashable, Hashable]
+    left_out: dict[Hashable, str]
+    rows: int
+    r_squared: float
+    terms: pd.DataFrame  # estimate, standard_error, p_value, low and high; the intercept comes first
+
+    @classmethod
+    def of(cls, model: Model) -> "Estimates":
+        summary = model.summary
+        limits = {str(end): values.to_numpy() for end, values in summary.intervals.items()}
+        terms = summary.coefficients.drop(columns="t_value").assign(**limits)
+        about = model.outcome.name, model.names, model.baselines, model.left_out
+        return cls(*about, len(model.outcome), summary.r_squared, terms)
 
 
 @dataclass(frozen=True)
 class Refit:
-    before: Model
-    after: Model
+    before: Estimates
+    after: Estimates
 
     @cached_property
     def slopes(self) -> pd.DataFrame:
@@ -33,12 +48,12 @@ class Refit:
         # The intercept goes by position, because a predictor can have any name.
         first, second = (
             terms.assign(sign=np.sign(terms["estimate"]) * (terms["p_value"] < SIGNIFICANCE))
-            for terms in (estimates(model).iloc[1:] for model in (self.before, self.after))
+            for terms in (self.before.terms.iloc[1:], self.after.terms.iloc[1:])
         )
         slopes = first.add_suffix("_with").join(second.add_suffix("_without"))
         moved = slopes["estimate_with"] - slopes["estimate_without"]
         slopes["shift"] = moved / slopes["standard_error_without"]
-        is_exact = self.before.summary.r_squared > 1 - 1e-14  # then all that differs is rounding
+        is_exact = self.before.r_squared > 1 - 1e-14  # then all that differs is rounding
         is_real = slopes["estimate_without"].isna() | (not is_exact)
         slopes["turns"] = is_real & (slopes["sign_with"] != slopes["sign_without"].fillna(0))
         is_moved = (slopes["shift"].abs() > SLOPE_SHIFT) | slopes["estimate_without"].isna()

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.chapters.findings import ranking
-from analysis.chapters.findings.impact.refits import Refit
-from analysis.chapters.findings.impact.summaries import Summaries, summaries_of
+from analysis.chapters.findings.impact.refits import Estimates, Refit
+from analysis.chapters.findings.impact.summaries import Summaries, either, summaries_of
 from analysis.chapters.findings.model import least_squares_model
 from analysis.errors import InputError
 from analysis.methods.matrix import Mask
@@ -53,7 +53,7 @@ class Impact:
     `alone` names the rows worth a look that each move the model, though together they do not.
     """
 
-    model: Model | None
+    model: Estimates | None
     no_model: str
     steps: list[Step] = field(default_factory=list)
     alone: dict[str, Refit] = field(default_factory=dict)
@@ -68,22 +68,27 @@ class Impact:
         return bool(self.alone) or any(step.matters for step in self.open_steps)
 
     @property
-    def fits(self) -> dict[str, Model]:
+    def fits(self) -> dict[str, Estimates]:
         later = {step.tier.value: step.refit.after for step in self.steps if step.refit}
         return {"all": self.model, **later} if self.model else {}
 
 
-def _refit(model: Model | None, rows: pd.Index) -> tuple[Refit | None, str]:
+def _refit(model: Model | None, before: Estimates | None, rows: pd.Index) -> tuple[Refit | None, str]:
+    """Compare `before` with the whole `model` less these `rows`."""
     try:
-        return Refit(model, model.without(rows)) if model else None, ""
+        return Refit(before, Estimates.of(model.without(rows))) if model and before else None, ""
     except InputError as error:
         return None, str(error)
 
 
-def _one_at_a_time(screening: Screening, model: Model, rows: Mask) -> Iterator[tuple[str, Refit]]:
+def _one_at_a_time(
+    screening: Screening, model: Model | None, before: Estimates, lost: pd.Index, rows: Mask
+) -> Iterator[tuple[str, Refit]]:
     positions = ranking.ranked(screening, rows)
     for position, name in zip(positions, ranking.row_names(screening, positions), strict=True):
-        if (refit := _refit(model, screening.rows.index[[position]])[0]) and refit.matters:
+        if (
+            refit := _refit(model, before, lost.append(screening.rows.index[[position]]))[0]
+        ) and refit.matters:
             yield name, refit
 
 
@@ -98,14 +103,14 @@ def impact_of(source: Source, screening: Screening, review: Review) -> Impact:
     """Compare each step with the one before. A row that was marked ok stays in throughout."""
     model, no_model = None, ""
     if not source.roles.measurements:
-        return Impact(model, no_model)
+        return Impact(None, no_model)
     if source.roles.response is not None:
         try:
             model = least_squares_model(source, source.parameters.log_response)
         except InputError as error:
             no_model = str(error)
-    impact, is_open = Impact(model, no_model), review.is_open
-    gone = np.zeros(len(is_open), dtype=bool)
+    impact, is_open = Impact(Estimates.of(model) if model else None, no_model), review.is_open
+    gone, lost, before = np.zeros(len(is_open), dtype=bool), screening.rows.index[:0], impact.model
     for tier, rows in (
         (Tier.CLEANED, review.wrong),
         (Tier.FLAGGED, ranking.flagged(screening) & is_open),
@@ -119,11 +124,12 @@ def impact_of(source: Source, screening: Screening, review: Review) -> Impact:
             terms, roles = list(model.columns if model else []), source.roles
             in_model = [*terms, *(roles.groups if roles.group in terms else []), roles.response]
             incomplete = review.errors | review.emptied(*in_model)
-        refit, no_refit = _refit(model, screening.rows.index[incomplete])
+        lost_before, lost = lost, lost.append(screening.rows.index[incomplete])
+        refit, no_refit = _refit(model, before, lost)
         impact.steps.append(
             Step(tier, int(rows.sum()), summaries_of(screening, gone, going), refit, no_refit)
         )
         if tier == Tier.LOOKS and refit and not refit.matters and 1 < rows.sum() <= _MOST_ALONE:
-            impact.alone.update(_one_at_a_time(screening, refit.before, rows))
-        gone, model = (gone.T | going.T).T, refit.after if refit else None
+            impact.alone.update(_one_at_a_time(screening, model, refit.before, lost_before, rows))
+        gone, before = either(gone, going), refit.after if refit else None
     return impact

@@ -1,4 +1,4 @@
-"""Means, SDs and correlations with and without some rows, which are called flagged here whatever they are."""
+"""Means, SDs and correlations with and without some rows or cells."""
 
 from dataclasses import dataclass
 
@@ -37,25 +37,40 @@ def _finite(table: pd.DataFrame) -> Floats:
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
-def _without(values: Floats, flagged: Mask) -> Floats:
-    """Leave out the `flagged` rows, or the cells if the mask is by cell."""
-    return values[~flagged] if flagged.ndim == 1 else np.where(flagged, np.nan, values)
+@np.errstate(all="ignore")  # too few values have no mean, and a wild cell's square may overflow
+def _centred(values: Floats, dropped: Mask) -> tuple[Floats, Floats, Floats]:
+    """Return each column's count and mean, and the deviations: 0 in a cell that is missing or `dropped`."""
+    absent = np.isnan(values)
+    absent |= dropped.reshape(len(values), -1)
+    counts = len(values) - np.count_nonzero(absent, axis=0)
+    deviations = np.where(absent, 0.0, values)
+    mean = deviations.sum(axis=0) / np.where(counts >= FEWEST_ROWS, counts, np.nan)
+    deviations -= mean
+    deviations[absent] = 0.0
+    return counts, mean, deviations
 
 
-def _mean_and_sd(values: Floats) -> tuple[Floats, Floats]:
+def _mean_and_sd(values: Floats, dropped: Mask) -> tuple[Floats, Floats]:
     """NaN for a column with too few values."""
-    present = ~np.isnan(values)
-    counts = np.where(present.sum(axis=0) >= FEWEST_ROWS, present.sum(axis=0), np.nan)
-    mean = values.sum(axis=0, where=present) / counts
-    return mean, np.sqrt(((values - mean) ** 2).sum(axis=0, where=present) / (counts - 1))
+    counts, mean, deviations = _centred(values, dropped)
+    sd = np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / (counts - 1))
+    return mean, np.where(counts >= FEWEST_ROWS, sd, np.nan)
 
 
-@np.errstate(all="ignore")  # the other rows may have no spread, and a wild cell's square may overflow
-def _moments(table: pd.DataFrame, flagged: Mask) -> dict[str, Floats]:
+def either(one: Mask, other: Mask) -> Mask:
+    """Each marks rows or cells."""
+    return (one.T | other.T).T
+
+
+@np.errstate(all="ignore")  # the other rows may have no spread
+def _moments(table: pd.DataFrame, gone: Mask, going: Mask) -> dict[str, Floats]:
     values = _finite(table)
-    (mean_with, sd_with), (mean_without, sd_without) = map(_mean_and_sd, (values, _without(values, flagged)))
+    mean_with, sd_with = _mean_and_sd(values, gone)
+    mean_without, sd_without = _mean_and_sd(values, either(gone, going))
     mean_shift, sd_change = (mean_with - mean_without) / sd_without, sd_with / sd_without - 1
     moved = np.fmax(np.abs(mean_shift) / MEAN_SHIFT, np.abs(sd_change) / SD_CHANGE)
+    kept = ~gone.reshape(len(values), -1)
+    lowest, highest = (end.reduce(values, where=kept, initial=np.nan) for end in (np.fmin, np.fmax))
     return {
         "mean_with": mean_with,
         "mean_without": mean_without,
@@ -63,58 +78,56 @@ def _moments(table: pd.DataFrame, flagged: Mask) -> dict[str, Floats]:
         "sd_without": sd_without,
         "mean_shift": mean_shift,
         "sd_change": sd_change,
-        # A constant column's SD is only rounding.
-        "moved": np.where(np.fmax.reduce(values) > np.fmin.reduce(values), moved, np.nan),
+        "moved": np.where(highest > lowest, moved, np.nan),  # a constant column's SD is only rounding
     }
 
 
-def moments(table: pd.DataFrame, flagged: Mask) -> pd.DataFrame:
-    """Return each column's mean and SD with and without the `flagged` rows, the most moved first.
+def moments(table: pd.DataFrame, gone: Mask, going: Mask) -> pd.DataFrame:
+    """Return the mean and SD of what is not `gone`, with and without what is `going`; the most moved first.
 
     `mean_shift` is in SDs of the other rows, and `sd_change` is a share of their SD.
     """
-    result = pd.DataFrame(_moments(table, flagged), table.columns).dropna(subset="moved")
+    result = pd.DataFrame(_moments(table, gone, going), table.columns).dropna(subset="moved")
     result = result.sort_values("moved", ascending=False, kind="stable")
     return result.assign(matters=result.pop("moved") > 1)
 
 
 @np.errstate(all="ignore")
-def _pearson(values: Floats) -> Floats:
-    if np.isnan(values).any():
-        return pd.DataFrame(values, copy=False).corr(min_periods=FEWEST_ROWS).to_numpy()
-    return np.corrcoef(values, rowvar=False)
+def _pearson(values: Floats, dropped: Mask) -> Floats:
+    if dropped.ndim > 1 or np.isnan(values).any():
+        seen = np.where(dropped.reshape(len(values), -1), np.nan, values)
+        return pd.DataFrame(seen, copy=False).corr(min_periods=FEWEST_ROWS).to_numpy()
+    deviations = _centred(values, dropped)[2]
+    lengths = np.sqrt(np.diag(products := deviations.T @ deviations))
+    return np.where(
+        np.isinf(lengths) | np.isinf(lengths[:, None]), np.nan, products / lengths / lengths[:, None]
+    )
 
 
-def correlations(table: pd.DataFrame, flagged: Mask, by_column: pd.DataFrame) -> pd.DataFrame:
-    """Return Pearson's r of each pair with and without the `flagged` rows, the most moved first.
+def correlations(table: pd.DataFrame, gone: Mask, going: Mask, by_column: pd.DataFrame) -> pd.DataFrame:
+    """Return Pearson's r of each pair likewise, the most moved first.
 
     `by_column` comes from `moments`: of a wide table, only the columns that moved most are paired.
     """
     varied = by_column.index[by_column["sd_without"] > 0][:MOST_CORRELATED_COLUMNS]
     is_paired = table.columns.isin(varied)
-    table, flagged = table.loc[:, is_paired], flagged if flagged.ndim == 1 else flagged[:, is_paired]
+    table = table if is_paired.all() else table.loc[:, is_paired]
     values = _finite(table)
     first, second = np.triu_indices(table.shape[1], 1)
     result = pd.DataFrame({"first": table.columns[first], "second": table.columns[second]})
-    for name, rows in (("with", values), ("without", _without(values, flagged))):
-        result[name] = _pearson(rows)[first, second] if len(first) else np.nan
+    for name, mask in (("with", gone), ("without", either(gone, going))):
+        dropped = mask if mask.ndim == 1 else mask[:, is_paired]
+        result[name] = _pearson(values, dropped)[first, second] if len(first) else np.nan
     result["change"] = result["with"] - result["without"]
     result["matters"] = result["change"].abs() > CORRELATION_SHIFT
     return result.dropna().sort_values("change", key=abs, ascending=False, kind="stable", ignore_index=True)
-
-
-def _rest(table: pd.DataFrame, gone: Mask, going: Mask) -> tuple[pd.DataFrame, Mask]:
-    """Return what is not `gone` of the table and of `going`. Each marks rows or cells."""
-    if not gone.any():
-        return table, going
-    return (table[~gone], going[~gone]) if gone.ndim == 1 else (table.mask(gone), going)
 
 
 def _by_analyte(panels: list[Panel], gone: Mask, going: Mask) -> Summaries | None:
     """The mean of a long table's value column means nothing, so compare each analyte's."""
     gone, going = (np.asarray(rows.reshape(len(rows), -1).any(axis=1)) for rows in (gone, going))
     parts = [
-        _rest(panel.screening.table, in_cells(panel, gone), cells)
+        (panel.screening.table, in_cells(panel, gone), cells)
         for panel in panels
         if (cells := in_cells(panel, going)).any()
     ]
@@ -136,7 +149,7 @@ def _groups_moved(screening: Screening, gone: Mask, going: Mask) -> list[str]:
         f"{listing(screening.group)} = {key}"
         for key, rows in groups.items()
         if going[rows].any()
-        and (_moments(*_rest(screening.table.take(rows), gone[rows], going[rows]))["moved"] > 1).any()
+        and (_moments(screening.table.take(rows), gone[rows], going[rows])["moved"] > 1).any()
     ]
 
 
@@ -144,7 +157,7 @@ def summaries_of(screening: Screening, gone: Mask, going: Mask) -> Summaries | N
     """Compare what is not `gone` with and without what is `going`. None if nearly nothing is then left."""
     if screening.panels:
         return _by_analyte(screening.panels, gone, going)
-    rest = _rest(screening.table, gone, going)
-    if (by_column := moments(*rest)).empty:
+    compared = screening.table, gone, going
+    if (by_column := moments(*compared)).empty:
         return None
-    return Summaries(by_column, correlations(*rest, by_column), _groups_moved(screening, gone, going))
+    return Summaries(by_column, correlations(*compared, by_column), _groups_moved(screening, gone, going))

@@ -12,10 +12,11 @@ from analysis.review.wording import for_methods
 from analysis.screening.result import Screening
 
 _MOST_NAMED = 6
+_RULES = "rule"  # the one test that takes no share of the level
 # What a paper would call each test, by its name. One that is not here goes by its title.
 _MAIN_TESTS = {
     "response": "a robust regression of {response} (Yohai 1987)",
-    "cell": "a robust prediction of each value from the rest of its observation",
+    "cell": "a robust prediction of each value from the rest of the data",
     "time": "a comparison of each value with its neighbours in time",
     "shift": "a search for steps and drifts",
     "batch": "rank tests of the whole batch",
@@ -54,7 +55,8 @@ def _what_was_screened(screening: Screening, reference: str, seed: int) -> str:
 
 def _how(screening: Screening, response: object) -> str:
     """The tests "included" those named, which holds whatever else ran."""
-    ran, rows = screening.tests, screening.rows
+    ran, rows = dict(screening.tests), screening.rows
+    has_rules = ran.pop(_RULES, None) is not None
     named = [words.format(response=response) for name, words in _MAIN_TESTS.items() if name in ran]
     for name in (name for name in ran if name not in _MAIN_TESTS):
         if name not in _NAMED_IF_THEY_FLAG:
@@ -63,7 +65,10 @@ def _how(screening: Screening, response: object) -> str:
             named.append(_NAMED_IF_THEY_FLAG[name])
     level = f"a false discovery rate of {percent(screening.level)} (Benjamini and Hochberg 1995)"
     which = f"{', '.join(named[:-1])}, and {named[-1]}" if len(named) > 2 else " and ".join(named)
-    return f"The tests{f', which included {which},' if named else ''} shared {level}."
+    if not ran:
+        return "The records were checked against consistency rules."
+    rules = "; the records were also checked against consistency rules" * has_rules
+    return f"The tests{f', which included {which},' if named else ''} shared {level}{rules}."
 
 
 def _what_was_found(screening: Screening) -> str:
@@ -91,8 +96,8 @@ def _sensitivity(impact: Impact, them: str) -> str:
     outcome = f"the conclusion for {listing(turned, 4)}" if turned else "no conclusion"
     return (
         f", and leaving {'out some or all of them' if turned and len(refits) > 1 else f'{them} out'} changed "
-        f"{outcome} in the least-squares regression of {impact.model.outcome.name} on "
-        f"{listing(impact.model.names, _MOST_NAMED)} (at the {percent(SIGNIFICANCE)} level)"
+        f"{outcome} in the least-squares regression of {impact.model.outcome} on "
+        f"{listing(impact.model.predictors, _MOST_NAMED)} (at the {percent(SIGNIFICANCE)} level)"
     )
 
 
@@ -100,7 +105,7 @@ def _what_was_done(screening: Screening, review: Review, impact: Impact) -> str:
     decided, left = for_methods(review), int((ranking.named(screening) & review.is_open).sum())
     if not left:
         return decided and f"{decided}."
-    kept = "It was kept" if left == 1 else f"All {left:,} were kept"
+    kept = "It was kept" if left == 1 else "Both were kept" if left == 2 else f"All {left:,} were kept"
     if decided:
         kept = f"{decided}; the remaining {'one was' if left == 1 else f'{left:,} were'} kept without review"
     return f"{kept}{_sensitivity(impact, 'it' if left == 1 else 'them')}."

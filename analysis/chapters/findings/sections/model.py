@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
-from analysis.chapters.findings.impact.refits import estimates
+from analysis.chapters.findings.impact.refits import Estimates
 from analysis.chapters.findings.impact.steps import Impact, Tier
 from analysis.chapters.findings.impact.words import p_text
-from analysis.methods.regression.model import CONFIDENCE, Model
+from analysis.methods.regression.model import CONFIDENCE
 from analysis.methods.regression.result import RobustRegression
 from analysis.notebook.coefficients import show_coefficients
 from analysis.notebook.page import record, say, show_table
@@ -39,35 +39,37 @@ def _cells(term: pd.Series | None) -> tuple[float, str, str]:
     return rounded_value(term["estimate"], error, 3), interval, p_text(term["p_value"])
 
 
-def _shown_terms(impact: Impact, model: Model) -> list[str]:
+def _shown_terms(impact: Impact, model: Estimates) -> list[str]:
     """In the model's order. Of many, those that change most, or else the most significant."""
     changes = [step.refit.slopes for step in impact.steps if step.refit]
     telling = [name for key in ("turns", "matters") for each in changes for name in each.index[each[key]]]
-    slopes = estimates(model).iloc[1:]
+    slopes = model.terms.iloc[1:]
     chosen = list(dict.fromkeys([*telling, *slopes["p_value"].sort_values().index]))[:_MOST_TERMS]
     return [name for name in slopes.index if name in chosen]
 
 
-def _caption(impact: Impact, model: Model, shown: int) -> str:
+def _caption(impact: Impact, model: Estimates, shown: int) -> str:
     fits = [
         f"“{_FITS[key]}” {'also ' * (place > 1)}{_MEANINGS[key]} "
-        f"(n = {len(fit.outcome):,}, R² = {number(fit.summary.r_squared)})"
+        f"(n = {fit.rows:,}, R² = {number(fit.r_squared)})"
         for place, (key, fit) in enumerate(impact.fits.items())
     ]
     caption = (
-        f"The least-squares regression of {model.outcome.name} on {listing(model.names)}. {'; '.join(fits)}."
+        f"The least-squares regression of {model.outcome} on {listing(model.predictors)}. {'; '.join(fits)}."
     )
-    if baselines := [f"{name} = {level}" for name, level in model.baselines.items() if name in model.names]:
+    if baselines := [
+        f"{name} = {level}" for name, level in model.baselines.items() if name in model.predictors
+    ]:
         caption += f" A level in brackets is compared with {listing(baselines, 4)}."
-    if shown < model.predictors.shape[1]:
-        caption += f" Of {model.predictors.shape[1]:,} terms, {shown} are here; results.json has all."
+    if shown < len(model.terms) - 1:
+        caption += f" Of {len(model.terms) - 1:,} terms, {shown} are here; results.json has all."
     if model.left_out:
         caption += f" Left out: {listing((f'{name} ({why})' for name, why in model.left_out.items()), 4)}."
     return caption
 
 
-def show_model(impact: Impact, model: Model) -> None:
-    fits, names = {key: estimates(fit) for key, fit in impact.fits.items()}, _shown_terms(impact, model)
+def show_model(impact: Impact, model: Estimates) -> None:
+    fits, names = {key: fit.terms for key, fit in impact.fits.items()}, _shown_terms(impact, model)
     turned = {step.tier.value: step.refit.turned for step in impact.steps if step.refit}
     lines = [(terms.index[0], _FITS[key], *_cells(terms.iloc[0]), "") for key, terms in fits.items()]
     for name in names:
@@ -85,7 +87,7 @@ def show_model(impact: Impact, model: Model) -> None:
         )
 
     fits = {key: terms[~terms.index.duplicated()] for key, terms in fits.items()}
-    record(fits={key: {"rows": len(impact.fits[key].outcome), "terms": terms} for key, terms in fits.items()})
+    record(fits={key: {"rows": impact.fits[key].rows, "terms": terms} for key, terms in fits.items()})
     if later := [key for key in (Tier.FLAGGED, Tier.CLEANED, Tier.LOOKS) if key in fits]:
         both = {"estimate_with": fits["all"]["estimate"], "estimate_without": fits[later[0]]["estimate"]}
         record(coefficients=pd.DataFrame(both, fits["all"].index))
@@ -98,7 +100,7 @@ def show_robust_fit(impact: Impact, fit: RobustRegression, reference: str) -> No
         say("The verdict's own regression, below, was fitted to the rows of {file}.", file=reference)
         show_coefficients(fit, fit.least_squares)
     elif model is not None:
-        ordinary = model.summary.coefficients["estimate"]
+        ordinary = model.terms["estimate"]
         ordinary = ordinary.set_axis([fit.coefficients.index[0], *ordinary.index[1:]])
         if ordinary.index.equals(fit.coefficients.dropna().index) and ordinary.index.is_unique:
             show_coefficients(fit, ordinary)
