@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.review.cells import Cell, from_spelling, sheet_cells
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.tables.columns.roles import as_labels
 from analysis.tables.reader import Reading
 from analysis.tables.typed import typed_cells

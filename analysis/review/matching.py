@@ -1,86 +1,23 @@
 """Find the row that each entry was made on, though the table has since been sorted, mended or extended."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from analysis.methods.matrix import Mask
 from analysis.phrases import listing
 from analysis.review.entries import Entry
+from analysis.review.outcome import Lapsed, Review
 from analysis.review.rows import Key, Rows
 from analysis.review.same_table import former_headings, is_same_table
 from analysis.tables.columns.roles import Roles
-from analysis.tables.marked import BLANK, ERROR, OK
+from analysis.tables.marked import OK
 
 _UNSEEN = "It was made without the values of"
 _GONE = "No row has these values any more."
 # An entry that has lapsed with these words never applies again, as the doubt cannot be seen a run later.
 _IN_DOUBT = "Several rows had or have these values, and it is in doubt which one was meant."
-
-
-@dataclass(frozen=True)
-class Lapsed:
-    """An entry that applies to no row. `why` is a sentence."""
-
-    entry: Entry
-    id: str
-    why: str
-
-
-@dataclass(frozen=True)
-class Review:
-    """`entries`, and the columns that `blanks` empty, are by the position of their rows among `labels`."""
-
-    labels: pd.Index
-    entries: dict[int, Entry]
-    lapsed: list[Lapsed]
-    blanks: dict[int, list[Hashable]] = field(default_factory=dict)
-    is_of_another_table: bool = False
-
-    def _marked(self, decision: str) -> Mask:
-        rows = np.zeros(len(self.labels), dtype=bool)
-        rows[[position for position, entry in self.entries.items() if entry.decision == decision]] = True
-        return rows
-
-    @cached_property
-    def accepted(self) -> Mask:
-        return self._marked(OK)
-
-    @cached_property
-    def errors(self) -> Mask:
-        return self._marked(ERROR)
-
-    def emptied(self, *columns: Hashable) -> Mask:
-        """The rows in which a cell of any of these `columns` is to be emptied."""
-        rows, wanted = np.zeros(len(self.labels), dtype=bool), set(columns)
-        rows[[position for position, names in self.blanks.items() if wanted.intersection(names)]] = True
-        return rows
-
-    @cached_property
-    def blanked(self) -> Mask:
-        return self.emptied(*(name for names in self.blanks.values() for name in names))
-
-    @property
-    def wrong(self) -> Mask:
-        """The rows that no fit of the verdict may learn from."""
-        return self.errors | self.blanked
-
-    @property
-    def is_open(self) -> Mask:
-        return ~(self.accepted | self.wrong)
-
-    @property
-    def has_decisions(self) -> bool:
-        return not self.is_open.all()
-
-    @cached_property
-    def decisions(self) -> pd.Series:
-        decisions = pd.Series("", self.labels).mask(self.accepted, OK).mask(self.errors, ERROR)
-        return decisions.mask(self.blanked, BLANK)
 
 
 def _twins(entries: Iterable[Entry], columns: Key) -> dict[Key, list[int]]:

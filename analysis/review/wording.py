@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from analysis.phrases import count, listing, row_ranges
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.tables.marked import BLANK, DECISION, LAPSED_SHEET, SUSPECTS
 from analysis.tables.read.grid import quoted
 

@@ -10,7 +10,7 @@ import xlsxwriter
 
 from analysis.review.cells import Cell, from_spelling, headings, sheet_cells
 from analysis.review.entries import Entry
-from analysis.review.matching import Lapsed, Review
+from analysis.review.outcome import Lapsed, Review
 from analysis.review.sheet import HEADING, TEXT, Sheet, new_workbook
 from analysis.screening.result import Screening
 from analysis.tables import marked

@@ -9,7 +9,8 @@ from analysis.errors import InputError, find_name
 from analysis.methods.regression.design import require_logarithm
 from analysis.notebook.source import Source, read_once
 from analysis.review.entries import read_entries
-from analysis.review.matching import Review, match
+from analysis.review.matching import match
+from analysis.review.outcome import Review
 from analysis.screening.predictors.response_model import named_predictors
 from analysis.screening.result import Screening
 from analysis.screening.rules.declared.file import read_rules

@@ -67,6 +67,7 @@ def _show_summary(case: Case, model: Model) -> None:
         .rename_axis("Term"),
         "The regression, with no row removed for being odd. An estimate is the change in "
         f"{model.outcome.name} for one unit more of that predictor, with the others held still."
+        + (" A level in brackets is compared with its category's first." if model.baselines else "")
         + (
             f" A p-value of {SMALLEST_P_VALUE:g} means that or less."
             if shown["p_value"].min() < SMALLEST_P_VALUE

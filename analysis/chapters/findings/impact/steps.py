@@ -15,7 +15,7 @@ from analysis.errors import InputError
 from analysis.methods.matrix import Mask
 from analysis.methods.regression.model import Model
 from analysis.notebook.source import Source
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.screening.result import Screening
 
 _MOST_ALONE = 5  # rows worth a look that are also left out one at a time, as two can pull opposite ways

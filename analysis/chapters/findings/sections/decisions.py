@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.notebook.page import record, say, show_table
 from analysis.phrases import listing, row_name
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.review.wording import for_methods, on_cleaned, without_effect
 from analysis.screening.result import Screening
 

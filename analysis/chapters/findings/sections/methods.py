@@ -7,7 +7,7 @@ from analysis.chapters.findings.impact.refits import SIGNIFICANCE
 from analysis.chapters.findings.impact.steps import Impact
 from analysis.chapters.findings.scope import shared_fit
 from analysis.phrases import count, listing, percent
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.review.wording import for_methods
 from analysis.screening.result import Screening
 

@@ -13,7 +13,7 @@ from analysis.methods.matrix import Positions
 from analysis.notebook.page import WebTable, fill, say, show_table
 from analysis.notebook.source import Source
 from analysis.phrases import as_typed, listing, percent, row_ranges, span
-from analysis.review.matching import Review
+from analysis.review.outcome import Review
 from analysis.screening.result import Screening
 
 _MOST_PRINTED = 30, 10  # flagged rows, and rows worth a look
