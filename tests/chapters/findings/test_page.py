@@ -171,7 +171,9 @@ def test_many_groups_keep_the_page_short(page):
     table = normal(900, 2).assign(plot=np.repeat([f"p{number}" for number in range(60)], 15))
     run = page(changed(table, x0={895: 500.0}), group="plot")
 
-    summary = run.of_kind("table")[1]["content"]["text/html"]
+    (summary,) = [
+        each["content"]["text/html"] for each in run.of_kind("table") if each["rows"][0][0] == "plot"
+    ]
     assert re.findall(r"<tr><td[^>]*>(\w+)", summary)[0] == "p59"
     assert summary.count("<tr>") < 30 and len(run.results["groups"]) == 60
 
