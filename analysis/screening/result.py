@@ -114,6 +114,7 @@ class Screening:
     _expected: Ranges
     _places: Positions  # of the measurements among the columns of `_expected`
     panels: list[Panel] = field(default_factory=list)  # of a long table
+    replicates: list[Hashable] = field(default_factory=list)  # the columns that name a set of replicates
     timing: Timing | None = None  # if the rows were taken to run in time
     rules: pd.DataFrame = field(default_factory=tally)  # a line each: rule, declared, tier, checked and kept
     suggested_rules: str = ""  # the text of suggested-rules.toml

@@ -34,7 +34,12 @@ def test_the_wheel_has_all_that_a_run_needs_and_nothing_of_the_users(tmp_path):
         names = set(archive.namelist())
         archive.extractall(tmp_path / "site")
     assert not [name for name in names if "private" in name]
-    bundled = [*ROOT.glob("notebooks/0*.ipynb"), *ROOT.glob("notebooks/*.md"), ROOT / "data" / "boston.csv"]
+    bundled = [
+        *ROOT.glob("notebooks/[0-9]*.ipynb"),
+        *ROOT.glob("notebooks/*.md"),
+        ROOT / "data" / "boston.csv",
+        ROOT / "data" / "coop.csv",
+    ]
     assert {f"analysis/bundled/{path.relative_to(ROOT)}" for path in bundled} <= names
 
     Project(tmp_path, tmp_path / "site").run("--only", "3")

@@ -19,6 +19,7 @@ from analysis.chapters.findings.sections import (
     groups,
     impact,
     methods,
+    named_tests,
     rows,
     rules,
 )
@@ -84,6 +85,9 @@ class Findings:
         say("{rule}", rule=rule(self.screening, self._reference))
         show = rows.show_findings if self._has_findings else rows.show_most_unusual
         show(self.source, self.screening, self._review)
+
+    def show_named_tests(self) -> None:
+        named_tests.show_named_tests(self.source, self.screening)
 
     def show_decisions(self) -> None:
         decisions.show_decisions(self._review, self.screening, self.source.reading.skipped_rows)

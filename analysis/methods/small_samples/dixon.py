@@ -12,7 +12,7 @@ from analysis.methods.matrix import Floats
 MOST_VALUES = 30  # where the published tables end
 _NODES = 96  # a side: the chances are then right to eight digits
 _LOW_END, _WIDTH = (-8, 4), (0, 14)  # in SDs; a range lies outside these with no chance worth counting
-_RESOLUTION = 2**32
+_NEGLIGIBLE, _RESOLUTION = 1e-16, 2**30
 
 
 def form(n: int) -> tuple[int, int]:
@@ -36,10 +36,11 @@ def ratio(ranked: Floats) -> Floats:
 def _grid() -> tuple[Floats, Floats, Floats]:
     """Gauss-Legendre nodes for the low end and the width of a range, and weights with both ends' density."""
     nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    low, width = (np.interp(nodes, [-1, 1], ends) for ends in (_LOW_END, _WIDTH))
-    low, area = low[:, None], np.ptp(_LOW_END) * np.ptp(_WIDTH) / 4
+    low, width = np.meshgrid(*(np.interp(nodes, [-1, 1], ends) for ends in (_LOW_END, _WIDTH)))
+    area = np.ptp(_LOW_END) * np.ptp(_WIDTH) / 4
     density = np.exp(-(low**2 + (low + width) ** 2) / 2) / (2 * pi)
-    return low, width, area * np.outer(weights, weights) * density
+    counts = density > _NEGLIGIBLE
+    return low[counts], width[counts], (area * np.outer(weights, weights) * density)[counts]
 
 
 def p_value(observed: float, n: int) -> float:

@@ -51,7 +51,7 @@ def outlier_tests(values: Table, level: float = LEVEL, most: int | None = None) 
     Returns the lines `grubbs`, `dixon` and `esd`. Each has its `statistic`, `critical` value and `p_value`,
     the label of the `suspect` that these are about, and the labels of the `outliers` that it rejects. Dixon's
     line is empty past 30 values. The ESD looks for up to `most` outliers: by default a fifth of the values,
-    from 1 to 10. Its line is its last step that rejects, or else the step that comes nearest.
+    from 1 to 10. Its line is its last `step` that rejects, or else the step that comes nearest.
 
     All three take the other values to be normal and independent. They reject too often if the values are
     skewed or coarsely rounded, and so does the ESD with several steps on fewer than about 25 values.
@@ -72,7 +72,14 @@ def outlier_tests(values: Table, level: float = LEVEL, most: int | None = None) 
     suspects = labels[steps.order[: len(steps.p_values)]].tolist()
 
     def line(step: int, statistic: float, critical: float, p_value: float) -> tuple[object, ...]:
-        return statistic, critical, p_value, suspects[: step + 1] if p_value < level else [], suspects[step]
+        return (
+            statistic,
+            critical,
+            p_value,
+            suspects[: step + 1] if p_value < level else [],
+            suspects[step],
+            step + 1,
+        )
 
     by_dixon = np.nan, np.nan, np.nan
     if n <= dixon.MOST_VALUES:
@@ -83,5 +90,5 @@ def outlier_tests(values: Table, level: float = LEVEL, most: int | None = None) 
     return pd.DataFrame(
         [line(0, *figures[0]), line(0, *by_dixon), line(deciding, *figures[deciding])],
         pd.Index(["grubbs", "dixon", "esd"], name="test"),
-        ["statistic", "critical", "p_value", "outliers", "suspect"],
+        ["statistic", "critical", "p_value", "outliers", "suspect", "step"],
     )

@@ -113,5 +113,6 @@ def verdict_of(
         regression=None if response is None or response.is_reduced else response.fit,
         _expected=cells.expected,
         _places=places,
+        replicates=[] if design.replicates is None else design.replicates.factors,
         timing=account.timing(data, design, shifts),
     )

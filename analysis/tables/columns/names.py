@@ -24,6 +24,7 @@ _NUMBERED = (
 )
 _SUFFIX = r"(?: ?(?:id|code|no|nr|num|number|name))?"
 _LABORATORY = "lab|laboratory|labor|laboratoire|laboratorio|labo"
+_MATERIAL = "material|sample|specimen|item|level|analyte|measurand|probe"
 _SOURCE = "batch|lot|run|plate|centre|center|sensor|meter|analy[sz]er|reader|scanner|judge|nurse|fieldworker"
 _ID = re.compile(
     rf"(?:.* )?(?:id|uuid|guid|identifier|barcode|ean|isbn|sku|zip|zipcode|postcode|fips|phone)(?: \d+)?"
@@ -101,6 +102,11 @@ def says_recorder(name: Hashable) -> bool:
 def says_laboratory(name: Hashable) -> bool:
     """As "Lab" and "laboratory code" do."""
     return re.fullmatch(f"(?:{_LABORATORY}){_SUFFIX}", words_of(name)) is not None
+
+
+def says_material(name: Hashable) -> bool:
+    """As "material" and "sample id" do, among the results of several laboratories."""
+    return re.fullmatch(f"(?:test )?(?:{_MATERIAL}){_SUFFIX}", words_of(name)) is not None
 
 
 def says_source(name: Hashable) -> bool:

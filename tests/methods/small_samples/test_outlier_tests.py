@@ -40,7 +40,7 @@ def test_dixons_law_matches_the_published_table_and_the_closed_form_for_three():
 
 @pytest.mark.parametrize(
     ("n", "size_of_dixon", "size_of_esd"),
-    [(3, 0.05, 0.05), (5, 0.05, 0.05), (10, 0.05, 0.072), (25, 0.046, 0.058)],
+    [(3, 0.05, 0.05), (5, 0.05, 0.05), (10, 0.046, 0.068), (25, 0.047, 0.058)],
 )
 def test_the_share_of_clean_samples_that_each_test_rejects(n, size_of_dixon, size_of_esd):
     samples = np.random.default_rng(n).normal(size=(40_000, n))

@@ -11,8 +11,9 @@ def show_advice(screening: Screening, settled: Mask, has_reference: bool, matter
     """Write the steps that suit what was found and is not yet `settled`."""
     rows = screening.rows.loc[ranking.flagged(screening) & ~settled, ["slip", "cluster"]]
     slips, lone = rows["slip"] != "", rows["cluster"] == 0
-    has_looks = (ranking.notable(screening) & ~settled).any()
-    is_open = len(rows) > 0 or has_looks
+    is_level = (screening.rows["kind"] == "level").to_numpy() & ~settled
+    has_looks = (ranking.notable(screening) & ~settled & ~is_level).any()
+    is_open = len(rows) > 0 or has_looks or is_level.any()
     steps = {
         "**No row is left to check.** Say in your methods what you decided, and why.": settled.any()
         and not is_open,
@@ -26,6 +27,8 @@ def show_advice(screening: Screening, settled: Mask, has_reference: bool, matter
         "**Ask what the rows of a group share**: a site, a batch, an instrument, a unit. They may be "
         "another population. If so, add a column that names it: what a category explains is not "
         "flagged.": (~lone).any(),
+        "**Ask why a whole level stands apart**: a calibration, a unit, a way of asking, or a real "
+        "difference. Mending the one row that is named will not help.": is_level.any(),
         "**Glance at the rows that are worth a look.** Such a row is often right, and yet can sway a mean "
         "or a straight line. If it is right, a log scale or a robust method may suit the column.": has_looks,
         "**Read the notes in the answer.** They are about many rows at once, so only you can say whether the "

@@ -28,6 +28,7 @@ _KINDS = {
     "cell": "A *cell* outlier has a value that is odd whatever the rest of its row.",
     "extreme": "An *extreme* row lies far out, though a long tail or another scale could explain it.",
     "influential": "An *influential* row sways the regression.",
+    "level": "A *level* is a laboratory, site or the like that stands apart; one row speaks for it.",
     "rule": "A *rule* is one that nearly all rows keep, or that was declared.",
 }
 _ROW_NUMBERS = "Row is the number that a spreadsheet shows."

@@ -1,0 +1,33 @@
+"""Move two suspects, and watch one mask the other."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.methods.small_samples.outlier_tests import rosner_steps
+from analysis.notebook.explorers import Explorer, Slider, fixed_panels
+from analysis.plots.small_samples import dot_plot
+
+GOOD = (9.8, 9.9, 10.0, 10.0, 10.1, 10.1, 10.2, 10.3)
+
+
+def two_suspects(first: float, second: float) -> Figure:
+    """Eight good replicates and two suspects, at each of the ESD's two steps."""
+    values = np.round([*GOOD, first, second], 6)
+    steps = rosner_steps(values, 2)
+    figure, axes = fixed_panels(1.7, (0.02, 0.15, 0.46, 0.68), (0.52, 0.15, 0.46, 0.68))
+    for step, (ax, name) in enumerate(zip(axes, ["All ten", "Without the farthest"], strict=True)):
+        statistic, critical = steps.statistics[step], steps.criticals[step]
+        dot_plot(ax, values[steps.order[step:]], [0] if statistic > critical else [], critical)
+        side = "above" if statistic > critical else "below"
+        ax.set(title=f"{name}: G = {statistic:.2f}, {side} {critical:.2f}", xlim=(8, 13))
+    return figure
+
+
+EXPLORER = Explorer(
+    two_suspects,
+    (Slider("the first suspect", 12.0, 10, 12.5, 0.1), Slider("the second", 11.8, 10, 12.5, 0.1)),
+    "Masking. Two suspects widen Grubbs' band until it holds them both. With the farther one set aside, the "
+    "band shrinks and the other is outside it (orange).",
+    "Ten dots inside a wide band; then nine dots, of which one is outside a narrower band.",
+)
+show = EXPLORER.show
