@@ -151,7 +151,9 @@ def _copies(fields: Fields) -> Constraint | None:
             ):
                 return None
     if outcome.nearly_holds:
-        return rule._replace(tier=FLAG if chance < _SURE_COPY else LOOK)
+        # With no id and no date, nothing says that two like rows are one and the same thing.
+        is_sure = chance < _SURE_COPY and (ids or any(map(says_id, names)) or any(map(fields.is_date, names)))
+        return rule._replace(tier=FLAG if is_sure else LOOK)
     whole = _no_copy([*ids, *names], [])
     if whole.on(fields).nearly_holds:
         return whole

@@ -20,7 +20,7 @@ from analysis.tables.read.grid import quoted
 # Set on real tables.
 _COMMON = 5  # a label has so many times the rows of its misspelling
 _SHORTEST_WORD, _LONG_LABEL = 4, 8  # shorter words differ by a letter on purpose; longer labels never do
-_MOST_COMPARED, _LONGEST, _MOST_LISTED = 1_000, 60, 20
+_MOST_COMPARED, _LONGEST, _MOST_LISTED = 1_000, 40, 20
 _FEWEST_IDS, _MOST_IDS_TRIED = 10, 3
 _FOR_LIFE = re.compile(r"\b(?:sex|gender|dob|birth\w*|born|species)\b")
 
@@ -65,8 +65,10 @@ def _spelling(name: Hashable, counts: pd.Series) -> Constraint:
     shortest = _LONG_LABEL if is_coded or (counts <= most).sum() > 2 * most + 5 else _SHORTEST_WORD
 
     def meant(label: str, rows: int) -> str | None:
+        if len(label) > _LONGEST:  # a remark, which no one sorts rows by
+            return None
         found, plain = [by_fold.get(_folded(label), label)], label.casefold()
-        if rows <= most and shortest - 1 <= len(label) <= _LONGEST:
+        if rows <= most and shortest - 1 <= len(label):
             others = sorted({near[short] for short in _shortened(plain) if short in near})
             found += [each for each in others if len(each) >= shortest and _is_a_typo(plain, each.casefold())]
         return next((each for each in found if each != label and common[each] >= _COMMON * rows), None)

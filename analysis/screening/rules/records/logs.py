@@ -60,6 +60,14 @@ class Log(NamedTuple):
         return bool(is_beyond_chance(rises, falls) and rises >= FEWEST_ROWS // 2)
 
 
+def _order_of(fields: Fields, values: Floats, logs: list[Log]) -> Log | None:
+    return next((log for log in logs if log.rises(fields, values)), None)
+
+
+def _falls(fields: Fields, time: Hashable, log: Log) -> int:
+    return int(np.sum(log.steps(fields, fields.times[time].values)[1] < 0))
+
+
 def _never_falls(name: Hashable, log: Log, sentence: str) -> Constraint:
     """A row is to blame if the order holds without it. A fall that lasts is a fresh start."""
 
@@ -150,13 +158,11 @@ def learn_logs(fields: Fields, has_reference: bool) -> Iterator[Constraint]:
     """Without a reference, a column in which nothing sticks gets no rule: there would be one for each."""
     series = list(dict.fromkeys([*owners(fields), *fields.categories]))[:_MOST_SERIES_TRIED]
     logs = [Log(owner, sign) for owner in (None, *series) for sign in (1, -1)]
-    rising = (
-        (name, each)
-        for name, axis in fields.times.items()
-        for each in logs
-        if each.rises(fields, axis.values)
-    )
-    time, log = next(rising, (None, Log()))
+    rising = [
+        (name, each) for name in fields.times if (each := _order_of(fields, fields.times[name].values, logs))
+    ]
+    # A table that is sorted by its end dates has its start dates nearly in order, and rightly so.
+    time, log = min(rising, key=lambda pair: _falls(fields, *pair), default=(None, Log()))
     is_timed = False  # whether each row is a reading of its own, and not one of many in a year
     if time is not None:
         axis = fields.times[time]
@@ -167,7 +173,7 @@ def learn_logs(fields: Fields, has_reference: bool) -> Iterator[Constraint]:
     for name in (name for name in fields.numbers[: 5 * MOST_COLUMNS] if name not in fields.times):
         is_named, values = _RUNNING.search(words_of(name)), fields[name]
         tried = [each for each in logs if each.sign == log.sign] if is_named else [log] if is_timed else []
-        if found := next((each for each in tried if each.rises(fields, values)), None):
+        if found := _order_of(fields, values, tried):
             if is_named or ends_at_a_wall(found.steps(fields, values)[1]):
                 yield _never_falls(name, found, f"{name} never falls")._replace(
                     tier=FLAG if is_named else LOOK

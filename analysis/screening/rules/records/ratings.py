@@ -11,7 +11,6 @@ from analysis.screening.rules.records.constraint import (
     Constraint,
     Fault,
     Outcome,
-    ends_at_a_wall,
     few,
     is_beyond_chance,
 )
@@ -21,6 +20,7 @@ _PLAIN = [(0, 1), (1, 5), (1, 7), (1, 10), (0, 10)]  # a lone column that ends e
 _OTHERS = [(1, 4), (0, 4), (-2, 2), (0, 5), (1, 6), (0, 6), (-3, 3), (1, 9)]
 _SCALES = sorted(_PLAIN + _OTHERS, key=lambda ends: ends[1] - ends[0])
 _FEWEST_ALONE = 80
+_FASTEST_THINNING = 0.25  # from one step to the next, that is assumed in a block
 _BLOCK, _LONG_BLOCK = 5, 10  # columns on one scale; set on real tables
 
 
@@ -60,6 +60,13 @@ def _could_be_on(levels: Floats, counts: Floats, low: int, high: int) -> bool:
     return is_used and counts[is_on].sum() >= FEWEST_ROWS and counts[~is_on].sum() <= few(counts.sum())
 
 
+def _is_an_end(margins: Floats, is_block: bool) -> bool:
+    """Whether far fewer values lie beyond a step than its own and the one before would lead one to expect."""
+    last, before = (int(np.sum(margins == step)) for step in (0, 1))
+    thinning = max(min(last / max(before, 1), 1), _FASTEST_THINNING * is_block)
+    return bool(is_beyond_chance(last * thinning, np.sum(margins < 0)))
+
+
 def learn_ratings(fields: Fields) -> Iterator[Constraint]:
     """Columns on one scale bear each other out. Its ends must be no mere tail, as those of a count are."""
     tallies = {}
@@ -73,11 +80,7 @@ def learn_ratings(fields: Fields) -> Iterator[Constraint]:
         alone = (name for name in names if (low, high) in _PLAIN and tallies[name][1].sum() >= _FEWEST_ALONE)
         for block in [names] if is_block else [[name] for name in alone]:
             pooled = np.concatenate([np.repeat(*tallies[name]) for name in block])
-            is_top, is_bottom = (
-                ends_at_a_wall(margins)
-                or (is_block and is_beyond_chance(np.sum(margins == 0) / 4, np.sum(margins < 0)))
-                for margins in (high - pooled, pooled - low)
-            )
+            is_top, is_bottom = (_is_an_end(margins, is_block) for margins in (high - pooled, pooled - low))
             if not (is_top and (is_bottom or low == 0 or pooled.min() >= low)):
                 continue
             for name in block:
