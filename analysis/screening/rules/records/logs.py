@@ -64,8 +64,8 @@ def _order_of(fields: Fields, values: Floats, logs: list[Log]) -> Log | None:
     return next((log for log in logs if log.rises(fields, values)), None)
 
 
-def _falls(fields: Fields, time: Hashable, log: Log) -> int:
-    return int(np.sum(log.steps(fields, fields.times[time].values)[1] < 0))
+def _untidiness(fields: Fields, time: Hashable, log: Log) -> tuple[bool, int]:
+    return log.owner is not None, int(np.sum(log.steps(fields, fields.times[time].values)[1] < 0))
 
 
 def _never_falls(name: Hashable, log: Log, sentence: str) -> Constraint:
@@ -162,7 +162,7 @@ def learn_logs(fields: Fields, has_reference: bool) -> Iterator[Constraint]:
         (name, each) for name in fields.times if (each := _order_of(fields, fields.times[name].values, logs))
     ]
     # A table that is sorted by its end dates has its start dates nearly in order, and rightly so.
-    time, log = min(rising, key=lambda pair: _falls(fields, *pair), default=(None, Log()))
+    time, log = min(rising, key=lambda pair: _untidiness(fields, *pair), default=(None, Log()))
     is_timed = False  # whether each row is a reading of its own, and not one of many in a year
     if time is not None:
         axis = fields.times[time]
