@@ -1,12 +1,17 @@
 """What the learnt rules add to the time of a verdict."""
 
-from unittest.mock import patch
+import time
+import timeit
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from analysis import screen
-from benchmarks.harness import Options, best_time, print_table, require, seconds
+from analysis.screening.findings.rules import with_rules
+from analysis.screening.rules.audit import audit
+from analysis.tables.columns.roles import assign_roles
+from benchmarks.harness import Options, print_table, require, seconds
 
 # Rows, measurements, and distinct labels in the first of the three columns of labels.
 SHAPES = [(1_000, 8, 12), (10_000, 8, 12), (100_000, 8, 12), (10**6, 8, 12), (2_000, 1_000, 12)]
@@ -29,17 +34,27 @@ def records(rows: int, columns: int, labels: int) -> pd.DataFrame:
     )
 
 
+def _cpu_time(job: Callable[[], object]) -> float:
+    """The least of a few runs. Unlike the wall's, this clock lets a short job be compared with a long one."""
+    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=2))
+
+
 def _row(shape: tuple[int, int, int]) -> list[str]:
     table = records(*shape)
-    whole, verdict = best_time(lambda: screen(table), budget=10)
-    with patch("analysis.screening.rules.audit.learn", return_value=[]):
-        without, _ = best_time(lambda: screen(table), budget=10)
+    verdict, roles = screen(table), assign_roles(table)
     found = verdict.rows.index[verdict.rows["by_rule"]].tolist()
     require(found == [len(table) - 1], f"the rules flag {len(found)} rows of {shape}, and not the one repeat")
-    return [*(f"{size:,}" for size in shape), seconds(without), seconds(whole), f"{whole / without - 1:.0%}"]
+    whole = _cpu_time(lambda: screen(table))
+    own = _cpu_time(lambda: with_rules(verdict, audit(table, roles, None, None)))
+    return [
+        *(f"{size:,}" for size in shape),
+        seconds(whole - own),
+        seconds(own),
+        f"{own / (whole - own):.0%}",
+    ]
 
 
 def run(options: Options) -> None:
-    header = ["Rows", "Measurements", "Distinct labels", "Without rules", "With", "Added (target: 20%)"]
+    header = ["Rows", "Measurements", "Distinct labels", "The rest of screen", "Rules", "Added (target: 20%)"]
     shapes = [shape for shape in SHAPES if not options.quick or shape[0] * shape[1] <= QUICK_CELLS]
-    print_table("The rules' time", header, map(_row, shapes))
+    print_table("The rules' CPU time", header, map(_row, shapes))

@@ -134,7 +134,10 @@ def test_refusals(options, message):
 def test_a_table_without_measurements_is_refused_only_if_it_looks_misread():
     soils = ["clay", "sand"] * 10
     assert assign_roles(pd.DataFrame({"soil": soils, "site": soils})).measurements == []
-    for misread in ({"soil;lead": soils}, {"soil": soils, "lead": [*map(str, range(19)), "x"]}):
+    for misread in (
+        {"soil;lead": [f"clay;{n}" for n in range(20)]},
+        {"soil": soils, "lead": [*map(str, range(19)), "x"]},
+    ):
         with pytest.raises(InputError, match="no numeric column to analyse: 'soil"):
             assign_roles(pd.DataFrame(misread))
 

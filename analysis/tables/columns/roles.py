@@ -135,7 +135,7 @@ def _has_records(left_out: dict[Any, str]) -> bool:
     """Whether rules have something to check. Lone text, or numbers among text, is likelier a misread file."""
     whys = [why for why in left_out.values() if why != "is empty"]
     is_misread = any(why.startswith(_MISREAD) for why in whys)
-    return not is_misread and (len(whys) > 1 or whys in ([DATES], ["is an id"]))
+    return not is_misread and (len(whys) > 1 or whys in ([DATES], ["is an id"], ["is a category"]))
 
 
 def group_labels(table: pd.DataFrame, groups: list[Any]) -> pd.Series:

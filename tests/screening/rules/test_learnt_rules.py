@@ -128,6 +128,11 @@ def test_repeats_name_both_rows():
     assert any("31 rows repeat an earlier one" in note.text for note in twice.notes)
 
 
+def test_a_row_entered_twice_under_an_id_that_may_repeat():
+    table = visits()[["patient_id", "seen", "sex", "glucose"]]
+    assert breaches(table.iloc[[*range(18), *range(17, 200)]]) == {18: "It repeats index 17 in full"}
+
+
 def test_a_part_is_within_its_whole():
     rng = np.random.default_rng(0)
     sown = rng.integers(40, 200, 300)

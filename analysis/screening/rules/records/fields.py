@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.methods.matrix import Floats, Mask, Positions
-from analysis.phrases import as_typed, label_text, listing, row_name
+from analysis.phrases import as_typed, label_text, listing, noun_of, row_name
 from analysis.tables.columns.dates import SECONDS_A_DAY, is_clock
 from analysis.tables.columns.kinds import DATES
 from analysis.tables.columns.precision import as_doubles
@@ -55,7 +55,7 @@ class Fields:
             calendar = {unit: part for unit, part in parts if unit not in ("hour", "minute")}
             with suppress(InputError, KeyError):
                 own = self.table[list(dict.fromkeys([name, *calendar.values()]))]
-                if own[name].dtype.kind != "m" and not is_clock(own[name]):
+                if own[name].count() and own[name].dtype.kind != "m" and not is_clock(own[name]):
                     axes[name] = time_axis(own, name, calendar)
         return axes
 
@@ -148,4 +148,4 @@ class Fields:
         return listing(f"{name} is {self.text(name, row)}" for name in names)
 
     def row_name(self, row: int) -> str:
-        return row_name(self.table.index[row])
+        return row_name(self.table.index[row], noun=noun_of(self.table.index))

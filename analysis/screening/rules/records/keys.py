@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations, islice
 
 import numpy as np
+import pandas as pd
 
 from analysis.methods.matrix import Floats, Positions
 from analysis.phrases import count, listing
@@ -19,12 +20,13 @@ from analysis.screening.rules.records.constraint import (
 )
 from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fields
 from analysis.tables.columns.kinds import DATES, NAMING
-from analysis.tables.columns.names import says_id
+from analysis.tables.columns.names import says_id, says_label
 
 _MOST_FACTORS, _MOST_IN_A_KEY, _MOST_TRIED = 8, 3, 4
-_LEAST_SHARED = 0.2
-# The chance that any two rows would agree so, were the columns independent. Set on real tables.
-_SURE_COPY, _LIKELY_COPY = 1e-6, 1e-3
+_LEAST_SHARED, _LEAST_FILLED = 0.2, 0.5  # of the rows, and of all combinations in a key without an id
+# The most that the chance may be for any two rows to agree so, were the columns independent. Set on real
+# tables. An id that agrees too leaves little doubt, since ids are made to tell rows apart.
+_COPY, _COPY_WITH_ID = 1e-3, 0.05
 
 
 def unique(names: Sequence[Hashable]) -> Constraint:
@@ -71,14 +73,25 @@ def _single_key(fields: Fields) -> Constraint | None:
         slots = np.median(steps)
         return key if np.mean(np.abs(steps - slots) <= 0.15 * slots) > 0.75 else None
     codes = fields.table[name].dropna().iloc[:FEWEST_ROWS].astype("str")
-    is_code = says_id(name) or codes.str.contains(r"^\S*\d\S*$").all()
-    return key._replace(tier=FLAG if is_code else LOOK)  # two people or places may well share a name
+    if says_id(name) or codes.str.contains(r"^\S*\d\S*$").all():
+        return key
+    return key._replace(tier=LOOK) if says_label(name) else None  # two people or places may share a name
+
+
+def _is_a_counter(values: Floats) -> bool:
+    """Whole numbers that lie close together, as those of visits or doses do."""
+    levels = np.unique(values[np.isfinite(values)])
+    return (
+        len(levels) > 1
+        and not (levels % 1).any()
+        and (len(levels) <= FEWEST_ROWS or np.ptp(levels) < 2 * len(levels))
+    )
 
 
 def _compound_key(fields: Fields) -> Constraint | None:
     """The fewest columns whose values would often meet by chance, and next to never do."""
     head = slice(SEEN_ROWS)
-    counted = (name for name in fields.numbers[:MOST_COLUMNS] if not (fields[name][head] % 1 > 0).any())
+    counted = (name for name in fields.numbers[:MOST_COLUMNS] if _is_a_counter(fields[name][head]))
     dated = (name for name, why in fields.roles.left_out.items() if why == DATES and name in fields.table)
     timed = (part for name in fields.times for part in fields.parts(name))
     names = list(dict.fromkeys([*fields.categories[: _MOST_FACTORS // 2], *timed, *dated, *counted]))
@@ -93,6 +106,9 @@ def _compound_key(fields: Fields) -> Constraint | None:
         and _repeats(fields.firsts(key, head)) <= few(min(fields.rows, SEEN_ROWS))
     )
     for names_of_key, expected in islice(likely, _MOST_TRIED):
+        grid = math.prod(len(pd.unique(fields[name])) for name in names_of_key)
+        if fields.rows < _LEAST_FILLED * grid and not any(map(says_label, names_of_key)):
+            continue
         # Each column must matter. Where the others nearly make a key alone, it parts a few rows by luck.
         others = combinations(names_of_key, len(names_of_key) - 1)
         if any(_repeats(fields.firsts(rest)) < _LEAST_SHARED * fields.rows for rest in others):
@@ -140,7 +156,8 @@ def _copies(fields: Fields) -> Constraint | None:
             fellows = np.count_nonzero(np.isnan(values) if np.isnan(own) else values == own)
             chances[name] = max(chances[name], (fellows - 2) / fields.rows, 1 / fields.rows)
     chance = math.comb(fields.rows, 2) * math.prod(chances.values())
-    if chance > _LIKELY_COPY or outcome.kept < FEWEST_ROWS:
+    has_id = any(map(says_id, names))
+    if chance > (_COPY_WITH_ID if has_id else _COPY) or outcome.kept < FEWEST_ROWS:
         return None
     if len(rows):  # Columns that follow from each other agree together. Then so do many rows in just some.
         ranked = sorted(chances, key=chances.__getitem__)
@@ -152,7 +169,7 @@ def _copies(fields: Fields) -> Constraint | None:
                 return None
     if outcome.nearly_holds:
         # With no id and no date, nothing says that two like rows are one and the same thing.
-        is_sure = chance < _SURE_COPY and (ids or any(map(says_id, names)) or any(map(fields.is_date, names)))
+        is_sure = ids or has_id or any(map(fields.is_date, names))
         return rule._replace(tier=FLAG if is_sure else LOOK)
     whole = _no_copy([*ids, *names], [])
     if whole.on(fields).nearly_holds:

@@ -64,6 +64,9 @@ def _spelling(name: Hashable, counts: pd.Series) -> Constraint:
     # Among many rare labels, such as names, a short one resembles a common one by chance.
     shortest = _LONG_LABEL if is_coded or (counts <= most).sum() > 2 * most + 5 else _SHORTEST_WORD
 
+    if all(label.isupper() for label in common):  # codes, such as SAFE and SAVE
+        shortest = max(shortest, _SHORTEST_WORD + 1)
+
     def meant(label: str, rows: int) -> str | None:
         if len(label) > _LONGEST:  # a remark, which no one sorts rows by
             return None
@@ -133,7 +136,7 @@ def same_within(name: Hashable, owner: Hashable) -> Constraint:
         return Outcome(sizes > 0, (sizes > 0) & (values != values[usual]), fault)
 
     return Constraint(
-        f"{name} is the same within each {owner}", [name], check, [(name, "same_within", owner)]
+        f"{name} is the same within each {owner}", [name], check, [(name, "same_within", str(owner))]
     )
 
 
@@ -160,13 +163,14 @@ def _constant(fields: Fields, name: Hashable, owner: Hashable, seen: Positions) 
     is_rare = len(changed) <= max(2, few(int(all_ids))) and len(changed) == len(
         rows
     )  # a change that lasts is meant
-    if not is_rare or not is_beyond_chance(unusual * (len(checked) - all_ids), len(rows)):
+    is_an_id = says_label(owner) or all_ids >= 2 * _FEWEST_IDS
+    if not (is_rare and is_an_id) or not is_beyond_chance(unusual * (len(checked) - all_ids), len(rows)):
         return None
     # An id's first or last row may show a true change, but hardly one between two others.
     ends = (checked[ids[checked] == ids[row]][[0, -1]] for row in rows[:_MOST_LISTED])
     is_between = [first < row < last for row, (first, last) in zip(rows, ends, strict=False)]
     is_sure = 2 * sum(is_between) >= len(is_between) or _FOR_LIFE.search(words_of(name))
-    return rule._replace(tier=FLAG if is_sure and (says_label(owner) or all_ids >= 2 * _FEWEST_IDS) else LOOK)
+    return rule._replace(tier=FLAG if is_sure else LOOK)
 
 
 def learn_constants(fields: Fields) -> Iterator[Constraint]:

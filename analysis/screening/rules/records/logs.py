@@ -167,14 +167,16 @@ def learn_logs(fields: Fields, has_reference: bool) -> Iterator[Constraint]:
     if time is not None:
         axis = fields.times[time]
         steps = log.steps(fields, axis.values)[1]
-        is_timed = axis.unit != "years" and bool(np.sum(steps == 0) < np.sum(steps > 0) / 2)
-        if axis.unit:
+        is_one_each = bool(np.sum(steps == 0) < np.sum(steps > 0) / 2)
+        is_timed = is_one_each and axis.unit != "years"
+        if axis.unit == "days" or (axis.unit and is_one_each):
             yield _never_falls(time, log, f"{spoken(fields, time)} runs in order")
     for name in (name for name in fields.numbers[: 5 * MOST_COLUMNS] if name not in fields.times):
         is_named, values = _RUNNING.search(words_of(name)), fields[name]
         tried = [each for each in logs if each.sign == log.sign] if is_named else [log] if is_timed else []
         if found := _order_of(fields, values, tried):
-            if is_named or ends_at_a_wall(found.steps(fields, values)[1]):
+            steps = found.steps(fields, values)[1]
+            if is_named or (ends_at_a_wall(steps) and len(np.unique(steps)) >= FEWEST_ROWS // 2):
                 yield _never_falls(name, found, f"{name} never falls")._replace(
                     tier=FLAG if is_named else LOOK
                 )

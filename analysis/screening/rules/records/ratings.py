@@ -19,9 +19,10 @@ from analysis.screening.rules.records.fields import SEEN_ROWS, Fields
 _PLAIN = [(0, 1), (1, 5), (1, 7), (1, 10), (0, 10)]  # a lone column that ends elsewhere is likelier a count
 _OTHERS = [(1, 4), (0, 4), (-2, 2), (0, 5), (1, 6), (0, 6), (-3, 3), (1, 9)]
 _SCALES = sorted(_PLAIN + _OTHERS, key=lambda ends: ends[1] - ends[0])
-_FEWEST_ALONE = 80
+_FEWEST_ALONE = 80  # rows
+_MEANT = 3  # a value that so many rows have is a step of its own, or a code
 _FASTEST_THINNING = 0.25  # from one step to the next, that is assumed in a block
-_BLOCK, _LONG_BLOCK = 5, 10  # columns on one scale; set on real tables
+_BLOCK, _LONG_BLOCK, _WIDEST_GAP = 5, 10, 2  # columns on one scale; set on real tables
 
 
 def _on_scale(name: Hashable, low: int, high: int) -> Constraint:
@@ -57,7 +58,16 @@ def _varied(names: list[Hashable]) -> Constraint:
 def _could_be_on(levels: Floats, counts: Floats, low: int, high: int) -> bool:
     is_on = (levels >= low) & (levels <= high) & (levels % 1 == 0)
     is_used = high in levels and 4 * is_on.sum() >= 3 * (high - low + 1)
-    return is_used and counts[is_on].sum() >= FEWEST_ROWS and counts[~is_on].sum() <= few(counts.sum())
+    is_slip = counts[~is_on].sum() <= few(counts.sum()) and (counts[~is_on] < _MEANT).all()
+    return bool(is_used and is_slip and counts[is_on].sum() >= FEWEST_ROWS)
+
+
+def _blocks(names: list[Hashable], columns: list[Hashable]) -> Iterator[list[Hashable]]:
+    """Part `names` into runs of near neighbours. A run too short for a block is so many lone columns."""
+    places = np.flatnonzero([name in names for name in columns])
+    for run in np.split(places, np.flatnonzero(np.diff(places) > _WIDEST_GAP) + 1):
+        own = [columns[place] for place in run]
+        yield from [own] if len(own) >= _BLOCK else ([name] for name in own)
 
 
 def _is_an_end(margins: Floats, is_block: bool) -> bool:
@@ -76,9 +86,10 @@ def learn_ratings(fields: Fields) -> Iterator[Constraint]:
             tallies[name] = np.unique(seen[~np.isnan(seen)], return_counts=True)
     for low, high in _SCALES:
         names = [name for name, tally in tallies.items() if _could_be_on(*tally, low, high)]
-        is_block = len(names) >= _BLOCK and high > 1
-        alone = (name for name in names if (low, high) in _PLAIN and tallies[name][1].sum() >= _FEWEST_ALONE)
-        for block in [names] if is_block else [[name] for name in alone]:
+        for block in _blocks(names, fields.numbers) if names and high > 1 else ([name] for name in names):
+            is_block = len(block) > 1
+            if not is_block and ((low, high) not in _PLAIN or tallies[block[0]][1].sum() < _FEWEST_ALONE):
+                continue
             pooled = np.concatenate([np.repeat(*tallies[name]) for name in block])
             is_top, is_bottom = (_is_an_end(margins, is_block) for margins in (high - pooled, pooled - low))
             if not (is_top and (is_bottom or low == 0 or pooled.min() >= low)):
