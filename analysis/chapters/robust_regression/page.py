@@ -141,7 +141,7 @@ def show_map(case: Case) -> None:
         number_points(ax, x, residuals, case.worst_first(marked), rows.index[marked])
     show_figure(
         figure,
-        "Each row's residual, allowing for how well the row can be predicted. The broken lines are the "
+        "Each row's residual, allowing for how well the row can be predicted. The heavier lines are the "
         f"cut-offs at {percent(case.level)}, and the marked rows are diamonds. Left: against the distance of "
         "its predictors from the bulk. A row far to the right is harmless near the zero line, and harmful "
         "away from it. Right: against its fitted value. A curve or a funnel here blames the model, and not "
