@@ -10,8 +10,8 @@ from analysis.screening.table.measurements import Measurements
 
 FEWEST_SITES = 3 * NEIGHBOURS  # with fewer, a site's neighbours are most of the map
 _LEAST_CORRELATION, _LEAST_SCORE = 0.3, 3  # of values with their neighbours', and in its standard errors
-_SOURCE = "its neighbours on the map"
-_TEST = Test(
+ON_THE_MAP = "its neighbours on the map"
+PLACE_TEST = Test(
     "place",
     "Neighbours on the map",
     0.3,
@@ -35,7 +35,7 @@ def by_nearby(data: Measurements, place: Place | None) -> list[Prediction]:
             column, is_alone = data.columns[position], np.isnan(centres)
             usual = max(robust_sd((points - centres)[seen]), column.typical_step)
             spreads = np.where(is_alone, 1, np.hypot(usual, scatter) / np.sqrt(2))
-            law = (np.nan_to_num(centres), spreads, KNOWN_SPREAD, _SOURCE, column.transform)
+            law = (np.nan_to_num(centres), spreads, KNOWN_SPREAD, ON_THE_MAP, column.transform)
             predictions.append(Prediction(position, rows, *law, is_alone))
     return predictions
 
@@ -43,4 +43,4 @@ def by_nearby(data: Measurements, place: Place | None) -> list[Prediction]:
 def place_predictor(data: Measurements, place: Place | None) -> Predictor | None:
     """For a table whose rows have no regressions, to which the neighbours would be a hint."""
     predictions = by_nearby(data, place)
-    return Predictor(_TEST, ready_made(predictions), data.sample.fitted) if predictions else None
+    return Predictor(PLACE_TEST, ready_made(predictions), data.sample.fitted) if predictions else None

@@ -19,7 +19,7 @@ _GRID = tuple(
 )
 _NO_PLACE = re.compile(r"\b(?:delta|diff|change|sd|std|err|error|accuracy|min|mins|minutes|sec|seconds)\b")
 _MOSTLY = 0.8  # of the rows must fit; the others may be slips
-_WHOLES = (1, 24, 100, 1000, 1440, 1e6)  # shares, a day's hours, per cent, per mille, a day's minutes, ppm
+_WHOLES = (1, 100, 1000, 1e6)  # shares, per cent, per mille, ppm
 SLACK = 0.015  # of the whole: rounding, and what an analysis misses
 _STEADIER = 0.3  # the sum must vary less than this share of what its most varied part does
 _SEEN_ROWS, _MOST_SEARCHED = 300, 100
@@ -65,7 +65,7 @@ def _closed_run(table: pd.DataFrame, names: list[Hashable]) -> list[Hashable]:
     values = np.where(np.isfinite(values), values, 0)
     sums, spreads = np.cumsum(np.pad(values, ((0, 0), (1, 0))), axis=1), np.ptp(_middle(values), axis=0)
     best, least = [], SLACK
-    for start in range(len(names) - FEWEST_PARTS + 1):
+    for start in np.flatnonzero(spreads[: 1 - FEWEST_PARTS]).tolist():
         ends = _middle(sums[:, start + 1 :] - sums[:, [start]])
         misses = np.abs(ends[..., None] / _WHOLES - 1).max(axis=0).min(axis=1)
         is_steady = np.ptp(ends, axis=0) < _STEADIER * np.maximum.accumulate(spreads[start:])

@@ -46,6 +46,7 @@ def test_a_value_that_is_ordinary_in_the_region_is_odd_where_it_lies(west):
     found = flagged(table)
     assert list(found.index) == [row]
     assert "its neighbours on the map suggest" in found["reason"][row]
+    assert "nearest sites" in " ".join(screen(table).methods)
     assert flagged(table[["nickel"]]).empty
 
 

@@ -11,7 +11,7 @@ from analysis.phrases import listing
 from analysis.screening.designs.design import Design
 from analysis.screening.predictors.column import by_steps
 from analysis.screening.predictors.levels import by_level
-from analysis.screening.predictors.place import by_nearby
+from analysis.screening.predictors.place import ON_THE_MAP, PLACE_TEST, by_nearby
 from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Predictor, Test, fellows
 from analysis.screening.predictors.row.choice import chosen_terms, main_source, telling_categories
 from analysis.screening.predictors.row.regression import Regression, fit_regression
@@ -89,6 +89,8 @@ class RowModel:
             "the residuals, weighted by how much likelier it was as a slip.",
             [f"Differences that go with {listing(names, 4)} were taken as ordinary."] if names else [],
         )
+        if any(hint.prediction.source == ON_THE_MAP for hints in self.hints for hint in hints):
+            test = test._replace(method=f"{test.method} {PLACE_TEST.method}")
         return Predictor(test, self.predict, data.sample.fitted)
 
 
