@@ -76,6 +76,13 @@ def test_it_is_named_in_other_layouts(table):
     assert "Lab00" in screen(table).summary()
 
 
+def test_an_interviewer_who_hears_only_high_ratings():
+    table, random = survey("interviewer", [0] * 12), np.random.default_rng(0)
+    table["rating"] = np.r_[random.integers(4, 6, 30), random.permutation([1, 2, 3, 4, 5] * 66)]
+    (text,) = on_levels(table)["text"]
+    assert "interviewer is P0" in text and "Their rating is typically 4." in text
+
+
 def test_two_levels_do_not_mask_each_other():
     assert len(on_levels(survey("site", [15, 15] + [0] * 14))) == 2
 

@@ -22,6 +22,7 @@ from analysis.tables.columns.names import says_source
 
 class _Bar(NamedTuple):
     fewest_levels: int
+    fewest_rows: int  # of a level. A few rows that share a label of any name are one sample's replicates
     level: float  # with Bonferroni's allowance for the levels and columns
     least_offset: float  # in SDs of the other levels' rows
     least_lead: float  # times the farthest other level's offset
@@ -30,8 +31,7 @@ class _Bar(NamedTuple):
 
 # Laboratories and interviewers ought to agree. Countries and species need not, so one of those is named only
 # if all the others do, in a column without ties. 1% is ISO 5725-2's level; the rest is set on real tables.
-_OF_SOURCES, _OF_OTHERS = _Bar(5, 0.01, 0.5, 1.5, 1), _Bar(8, 1e-4, 2, 3, 0.1)
-_FEWEST_ROWS = 2  # of a level; one row is the judge's business
+_OF_SOURCES, _OF_OTHERS = _Bar(5, 2, 0.01, 0.5, 1.5, 1), _Bar(8, 7, 1e-4, 2, 3, 0.1)
 _SEEN_ROWS, _MOST_CATEGORIES = 10_000, 6  # past these the search costs more than it finds
 _CLIP = 2.5  # a row counts up to this many mean deviations from its level's median, which is two SDs
 _SHARED_BY = 3  # levels, for a material's median to owe little to any one of them
@@ -62,14 +62,16 @@ def _is_material(data: Measurements, category: Category, rows: Positions) -> boo
 
 
 def _centres(
-    points: pd.DataFrame, codes: Positions, materials: dict[Hashable, Positions]
+    points: pd.DataFrame, codes: Positions, materials: list[Category]
 ) -> tuple[pd.DataFrame, dict[Hashable, Mask]]:
     """One sweep of a median polish. Also marks, for each material, the columns in which it matters."""
     misses, matters = points - points.median(), {}
-    for name, own in materials.items():
+    for material in materials:
+        name, own = material.name, material.codes[points.index]
         if crossed(own, codes).max() + 1 >= _SHARED_BY * len(pd.unique(own)):
             left = misses - misses.groupby(own).transform("median")
             matters[name] = (left.abs().mean() < _LEAST_GAIN * misses.abs().mean()).to_numpy()
+            matters[name] = matters[name] & (points.columns != material.column)
             misses = misses + (left - misses) * matters[name]
     return points - misses, matters
 
@@ -80,7 +82,7 @@ def _offsets(misses: pd.DataFrame, codes: Positions, size: int) -> tuple[Floats,
     reach = _CLIP * (misses - medians).abs().mean().to_numpy()
     clipped = (medians + np.clip((misses - medians).to_numpy(), -reach, reach)).groupby(codes)
     counts = clipped.count().reindex(range(size), fill_value=0).to_numpy()
-    means = np.where(counts >= _FEWEST_ROWS, clipped.mean().reindex(range(size)), np.nan)
+    means = clipped.mean().reindex(range(size)).to_numpy()
     return means, counts, clipped.var().mean().to_numpy()
 
 
@@ -105,14 +107,13 @@ def _of_category(
     points = points[category.codes[points.index] != UNKNOWN]
     rows, bar = points.index.to_numpy(), _OF_SOURCES if says_source(category.name) else _OF_OTHERS
     codes = category.codes[rows]
-    if (np.bincount(codes) >= _FEWEST_ROWS).sum() < bar.fewest_levels:
+    if (np.bincount(codes) >= bar.fewest_rows).sum() < bar.fewest_levels:
         return
-    centres, matters = _centres(
-        points, codes, {m.name: m.codes[rows] for m in materials if m is not category}
-    )
+    centres, matters = _centres(points, codes, [each for each in materials if each is not category])
     means, counts, within = _offsets(points - centres, codes, category.size)
     for j, column in enumerate(points.columns):
-        offsets, levels = means[:, j], int((~np.isnan(means[:, j])).sum())
+        is_large = counts[:, j] >= bar.fewest_rows
+        offsets, levels = np.where(is_large, means[:, j], np.nan), int(is_large.sum())
         if levels < bar.fewest_levels or (bar is _OF_OTHERS and data.columns[column].why_tied):
             continue
         variance = within[j] + data.columns[column].typical_step ** 2 / 12
@@ -151,8 +152,9 @@ def offsets_apart(data: Measurements) -> list[Offset]:
         return []
     rows = drawn(data.lots[: data.rows], _SEEN_ROWS)
     materials = [each for each in data.categories if _is_material(data, each, rows)][:_MOST_CATEGORIES]
-    columns = [j for j, each in enumerate(data.columns) if each.is_modelled and data.is_free[j]]
-    columns = [j for j in columns if j not in [each.column for each in materials]][:MOST_COLUMNS]
+    columns = [j for j, each in enumerate(data.columns) if each.is_modelled and data.is_free[j]][
+        :MOST_COLUMNS
+    ]
     if not columns:
         return []
     points = pd.DataFrame({j: data.columns[j].transform(data.measured(j, rows)) for j in columns}, rows)
