@@ -19,6 +19,7 @@ NAMES = (
     "places_speed",
     "rules_speed",
     "real_tables",
+    "slip_weights",
     "untouched_tables",
     "verdict",
     "grouped",

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy.special import gammaln, stdtr
 
-from analysis.methods.matrix import Floats
+from analysis.methods.matrix import Floats, Positions
 
 FREEDOMS = np.array([2, 3, 4.5, 7, 14, 1000])  # the last is the normal law
 _SCALE_STEP = 0.04  # in logarithms
@@ -18,6 +18,7 @@ _SCALES = np.r_[-28:-12:2, -12:12, 12:41:2]  # in steps; finest where a long col
 _SKEWS = 3 * np.arange(-3, 4)  # in steps: how much wider the upper side is, and the lower narrower
 _SKEW_SD = 0.12  # of the prior, in logarithms
 _STRAY_SHARE, _STRAY_SCALE = 0.01, 12  # of a Cauchy law
+_MOST_ORDINARY, _FEW, _REACH = 0.93, 5, 4  # that share, or all but a few, lie within so many widths
 _KNOTS = np.linspace(-8, 8, 161)  # asinh of the residual: even near 0, and logarithmic in the tails
 
 
@@ -26,6 +27,13 @@ def robust_sd(errors: Floats) -> float:
     sizes, last = np.sort(np.abs(errors)), len(errors) - 1
     return float(
         max(sizes[(last + 1) // 2] / 0.6745, sizes[int(0.75 * last)] / 1.5, sizes[int(0.85 * last)] / 3)
+    )
+
+
+def least_width(sizes: Floats) -> float:
+    """The narrowest law that leaves most residuals ordinary. A flood of outliers is the law's own fault."""
+    return (
+        float(np.sort(sizes)[max(min(int(_MOST_ORDINARY * len(sizes)), len(sizes) - _FEW - 1), 0)]) / _REACH
     )
 
 
@@ -51,13 +59,14 @@ def cauchy_density(scores: Floats, scale: float) -> Floats:
 class Tails:
     """Student's law, stretched by `below` and `above` on its two sides. By default it is the normal law.
 
-    `seen` are the residuals that it was learnt from, sorted.
+    `seen` are the residuals that it was learnt from, sorted, and `rows` their rows.
     """
 
     freedom: float = float(FREEDOMS[-1])
     below: float = 1.0
     above: float = 1.0
     seen: Floats = field(default_factory=lambda: np.empty(0))
+    rows: Positions = field(default_factory=lambda: np.empty(0, np.intp))
 
     def widths(self, residuals: Floats) -> Floats:
         return np.where(residuals < 0, self.below, self.above)

@@ -11,6 +11,10 @@ FARTHEST = 1e30  # in spreads; its square still fits a double, and itself a sing
 IQR_OF_NORMAL = 1.349
 
 
+def within_reach(scores: Floats) -> Floats:
+    return np.minimum(np.maximum(scores, -FARTHEST), FARTHEST)  # `np.clip` takes longer to start
+
+
 def quantiles(ordered: Floats, shares: list[float]) -> Floats:
     """The nearest order statistics of a sorted column; far cheaper than `np.quantile` on a short one."""
     return ordered[np.rint(np.multiply(shares, len(ordered) - 1)).astype(int)]
@@ -58,7 +62,7 @@ class Transform:
         return (2 * (np.sqrt(above) - 1) if self.power else np.log(above)) + np.minimum(ratios - 1, 0)
 
     def __call__(self, values: Floats) -> Floats:
-        return np.clip((self._bent(values) - self.centre) / self.spread, -FARTHEST, FARTHEST)
+        return within_reach((self._bent(values) - self.centre) / self.spread)
 
     def slope(self, values: Floats) -> Floats:
         if self.power == 1:

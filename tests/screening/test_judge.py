@@ -109,7 +109,9 @@ def test_only_the_slip_is_blamed_though_it_spoils_its_neighbours_predictions(sli
             spreads = SPREAD * np.sqrt(1 + 1 / used.sum(axis=1))
             yield Prediction(column, rows, centres, spreads, 1000.0, "the law", Transform())
 
-    trial = try_rows(data, Predictor(TEST, lambda *given: list(by_the_others_mean(*given)), None))
+    trial = try_rows(
+        data, Predictor(TEST, lambda *given: list(by_the_others_mean(*given)), None, is_joint=True)
+    )
     assert np.flatnonzero(trial.ranks[7, data.as_in_table]).tolist() == [slipped]
 
 

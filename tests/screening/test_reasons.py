@@ -84,7 +84,7 @@ def test_a_few_zeros_far_below_a_column_are_flagged_as_missing():
 def test_a_mass_of_zeros_is_one_note_and_flags_no_row(zeros):
     verdict = with_zeros(zeros)
     (note,) = verdict.findings.query("tier == 'note'").itertuples()
-    assert not verdict.rows["flagged"].any()
+    assert "p" not in set(verdict.cells["column"])
     assert (note.column, note.rows) == ("p", []) and f"p is 0 in {zeros} rows" in note.text
 
 

@@ -19,8 +19,11 @@ def robust_sd(errors: Floats) -> float:
     sizes = np.abs(errors[:: len(errors) // 50_000 + 1])
     if not sizes.any():
         return float(np.abs(errors).mean()) if errors.any() else 1.0
-    sd = np.quantile(sizes, 0.8) / 1.2816
-    return float(sd if sd > 1e-6 * np.median(sizes[sizes > 0]) else sizes.mean())
+    sizes.sort()
+    (below, share), zeros = divmod(0.8 * (len(sizes) - 1), 1), np.searchsorted(sizes, 0, "right")
+    pair = sizes[int(below) : int(below) + 2]  # `np.quantile` takes ten times as long on a short series
+    sd = (pair[0] + share * (pair[-1] - pair[0])) / 1.2816
+    return float(sd if sd > 1e-6 * sizes[(zeros + len(sizes)) // 2] else sizes.mean())
 
 
 def clipped(errors: Floats, most: float = _CLIP) -> Floats:

@@ -10,9 +10,7 @@ SEEN_ROWS = 5_000
 MOST_FACTORS = 8  # that are tried
 _FEWEST_FREEDOMS = 5.5  # three triplicates, or six pairs
 _LEAST_REPLICATED = 0.05  # of the rows, as where a laboratory repeats one sample in twenty
-_LEAST_DIFFERING = (
-    0.25  # of the rows; a column with fewer describes the levels, unless it is coarsely rounded
-)
+_LEAST_DIFFERING = 0.25  # of the rows; a column with fewer describes the levels, unless coarsely rounded
 _COARSE = 0.05  # rounding over the column's spread
 _TELLING = 0.5  # closeness, multiplied over the columns; set on simulations
 

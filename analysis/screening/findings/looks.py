@@ -25,7 +25,6 @@ from analysis.screening.thresholds import NORMAL_REACH
 
 MOST_ROWS, ROWS_A_LOOK = 5, 500
 LEVEL = 0.05  # of each view, with Bonferroni's allowance for its cells
-_LEAST_SCORE = 2.5  # spreads; nothing nearer can pass, whatever the table's size
 
 
 class View(NamedTuple):
@@ -46,9 +45,9 @@ def _oddest_cells(
     """Return the rows with a cell that passes, and every row's oddest column."""
     p_values, columns, cells = np.ones(data.rows), np.zeros(data.rows, np.intp), 0
     for each in predictions:
-        sizes = np.abs(each.scores(data.measured(each.column, each.rows)))
+        sizes = np.abs(each.scores(data.measured(each.column)[: data.rows]))
         far, cells = (
-            each.take(at := np.flatnonzero(sizes > _LEAST_SCORE)),
+            each.take(at := np.flatnonzero(sizes > -ndtri(LEVEL / (2 * data.rows)))),
             cells + int((sizes >= 0).sum()),
         )
         own = np.maximum(student_p_values(sizes[at], far.freedom), 1e-300 / sizes[at])
@@ -66,8 +65,11 @@ def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_
     rows = rows[: 10 * (MOST_ROWS + data.rows // ROWS_A_LOOK)]
     is_borne_out = np.zeros(data.rows, dtype=bool)
     is_borne_out[rows] = np.abs(cells.expected.residuals[rows, columns[rows]]) < NORMAL_REACH
-    # What a category or the time explains is no outlier.
-    is_plain = np.isin(cells.expected.quoted(rows, columns[rows]).sources, [OTHER_ROWS, OTHER_VALUES])
+    is_explained = np.zeros(data.rows, dtype=bool)  # what a category or the time explains is no outlier
+    for position in np.unique(columns[is_borne_out]).tolist():
+        own = np.flatnonzero(is_borne_out & (columns == position))
+        for at, prediction in cells.expected.deciding(own, position):
+            is_explained[own[at]] = prediction.source not in (OTHER_ROWS, OTHER_VALUES)
 
     def remark(row: int, position: int) -> str:
         scale = data.columns[position].transform
@@ -83,7 +85,7 @@ def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_
         predictions = [usual_values(data, j, rows[own == j]) for j in np.unique(own).tolist()]
         return Blame(_one_each(data, own), predictions, "extreme", remarks=list(map(remark, rows, own)))
 
-    return View(rows[is_plain | ~is_borne_out[rows]], blame)
+    return View(rows[~is_explained[rows]], blame)
 
 
 def _off_a_line(data: Measurements, predictions: list[Prediction], is_open: Mask) -> View:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.methods.matrix import Floats
+from analysis.methods.matrix import Floats, Positions
 from analysis.methods.tails import (
     Likelihoods,
     Tails,
     cauchy_density,
+    least_width,
     log_student_density,
     student_density,
     student_p_values,
@@ -28,7 +29,7 @@ _RATIOS = np.array([[1, *_FACTORS, *(1 / factor for factor in _FACTORS)]]).T
 _RATIO_SHARES = np.r_[0, np.tile(list(_FACTORS.values()), 2) / 2] / _RATIOS[:, 0]
 
 # Set on real tables.
-_FREEDOM_PRIOR = np.exp([-2, -1, 0, 0, 0, 0])
+_FREEDOM_PRIOR = np.exp([-3, -2, -1, 0, 0, 0.5])
 _HALF_BELIEVED = 10  # residuals; so few are half believed when they show long tails
 _FEWEST_RESIDUALS = 8
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill a step evenly
@@ -54,15 +55,15 @@ WEIGHTS = Signs(
 # From odds to a p-value; set on real tables.
 EVEN_P, STEEPNESS = 1.1e-4, 4  # a row's p-value at even odds, and the power by which it falls with them
 MOST_MOVED = 100  # times, by which the odds may move the p-value of the tails
-TRUSTED_FREEDOM = 4  # with more, the tails are better known, and the odds may raise it less and less
+TRUSTED_FREEDOM = 8  # with more, the tails are better known, and the odds may raise it less and less
 _RATIO_LIMITS = (-5, 15)
 _ITSELF, _SMALL_GAP, _LARGE_GAP = 1e-3, 0.05, 2
 _SMALL_MISS, _LARGE_MISS = 0.1, 1.3
 
 
-def learn_tails(data: Measurements, predictions: list[Prediction]) -> list[Tails]:
+def learn_tails(data: Measurements, predictions: list[Prediction], for_odds: bool = True) -> list[Tails]:
     """Return the tails of each of the `predictions`, which are for the rows to learn from."""
-    fits: dict[int, tuple[Likelihoods, Floats]] = {}
+    fits: dict[int, tuple[Likelihoods, Floats, Positions]] = {}
     for number, each in enumerate(predictions):
         column, values = data.columns[each.column], data.measured(each.column, each.rows)
         is_seen = ~np.isnan(scores := each.scores(values))
@@ -73,13 +74,16 @@ def learn_tails(data: Measurements, predictions: list[Prediction]) -> list[Tails
             smoothed = np.delete(
                 smoothed[is_seen], np.abs(scores[is_seen]).argmax()
             )  # one error makes no tail
-            fits[number] = Likelihoods.of(smoothed), np.sort(scores[is_seen])
+            order = np.argsort(scores)[: is_seen.sum()]
+            fits[number] = Likelihoods.of(smoothed), scores[order], each.rows[order]
     # Columns of one table tend to have like tails, which helps a short column most.
-    chances = [fit.by_freedom(_FREEDOM_PRIOR) for fit, _ in fits.values()]
+    chances = [fit.by_freedom(_FREEDOM_PRIOR) for fit, *_ in fits.values()]
     prior = np.mean(chances or [_FREEDOM_PRIOR], axis=0) + 1e-3
     found = [Tails()] * len(predictions)
-    for number, (fit, seen) in fits.items():
-        found[number] = replace(fit.tails(prior, len(seen) / (len(seen) + _HALF_BELIEVED)), seen=seen)
+    for number, (fit, seen, rows) in fits.items():
+        tails, least = fit.tails(prior, len(seen) / (len(seen) + _HALF_BELIEVED)), least_width(np.abs(seen))
+        tails = replace(tails, below=max(tails.below, least), above=max(tails.above, least))
+        found[number] = replace(tails, seen=seen, rows=rows) if for_odds else tails
     return found
 
 
@@ -104,12 +108,14 @@ def slip_ratios(column: Column, prediction: Prediction, values: Floats) -> Float
     return np.log(slips + _RATIO_SHARES @ np.exp(densities) + 1e-300) - densities[0]
 
 
-def _gaps(seen: Floats, scores: Floats) -> Floats:
-    """Return the distance from each score to the nearest of those `seen`, other than itself."""
-    places = np.searchsorted(seen, scores) + np.arange(-1, 3)[:, None]
-    near = np.arcsinh(np.concatenate([[-np.inf], seen, [np.inf]]).take(places, mode="clip"))
-    nearest, second = np.sort(np.abs(near - np.arcsinh(scores)), axis=0)[:2]
-    return np.asarray(np.where(nearest < _ITSELF, second, nearest))
+def _gaps(tails: Tails, rows: Positions, scores: Floats) -> Floats:
+    """Return the distance from each row's score to the nearest one seen, other than its own or its copy's."""
+    places = np.searchsorted(tails.seen, scores) + np.arange(-2, 2)[:, None]
+    distances = np.abs(np.arcsinh(tails.seen.take(places, mode="clip")) - np.arcsinh(scores))
+    distances[(places < 0) | (places >= len(tails.seen))] = np.inf
+    is_own = tails.rows.take(places, mode="clip") == rows
+    nearest, second = np.sort(np.where(is_own, np.inf, distances), axis=0)[:2]
+    return np.asarray(np.where((nearest < _ITSELF) & ~is_own.any(axis=0), second, nearest))
 
 
 def few_values(column: Column) -> float:
@@ -120,7 +126,7 @@ def signs_of(column: Column, prediction: Prediction, values: Floats, ratios: Flo
     expected, transform = prediction.scale.inverse(prediction.centres), column.transform
     misses = np.abs(values - expected) / column.middle_range
     misses = np.maximum(misses, np.abs(transform(values) - transform(expected)) / IQR_OF_NORMAL)
-    gaps = _gaps(prediction.tails.seen, prediction.scores(values))
+    gaps = _gaps(prediction.tails, prediction.rows, prediction.scores(values))
     return Signs(
         constant=1.0,
         ratio=np.clip(ratios, *_RATIO_LIMITS),
@@ -142,18 +148,18 @@ class Weighed(NamedTuple):
 
 
 def weigh(column: Column, prediction: Prediction, values: Floats, columns: int) -> Weighed:
-    """Judge `values` of one of so many `columns`. Without learnt tails, the prediction's own law stands."""
+    """Judge `values` of one of so many `columns`. With 0, or no residuals `seen`, the odds have no say."""
     tails, scores, ratios = (
         prediction.tails,
         prediction.scores(values),
         slip_ratios(column, prediction, values),
     )
     normal = np.maximum(student_p_values(scores, prediction.freedom), SMALLEST_P)
-    if not len(tails.seen):
-        return Weighed(normal, normal, ratios, np.full(len(values), -np.inf))
+    by_tails = student_p_values(scores / tails.widths(scores), freedom_of(prediction))
+    if not (columns and len(tails.seen)):
+        return Weighed(np.maximum(by_tails, normal), normal, ratios, np.full(len(values), -np.inf))
     signs = signs_of(column, prediction, values, ratios, columns)
     log_odds = np.asarray(sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True)))
-    by_tails = student_p_values(scores / tails.widths(scores), freedom_of(prediction))
     by_odds = EVEN_P / columns * np.exp(-STEEPNESS * log_odds)
     most_raised = MOST_MOVED ** min(TRUSTED_FREEDOM / tails.freedom, 1)
     moved = np.minimum(np.maximum(by_odds, by_tails / MOST_MOVED), by_tails * most_raised)

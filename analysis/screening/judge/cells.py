@@ -23,6 +23,7 @@ from analysis.screening.predictors.time import time_predictor
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import FAR_IN_COLUMN
 
+_SOMEWHAT_ODD = 10  # times the p-value; set on simulations
 _FAR_PAST_FENCE = 2  # in SDs: such a cell is suspect before any fit
 
 
@@ -48,7 +49,8 @@ def _row_model(data: Measurements, design: Design) -> RowModel:
     points = data.transformed(fitted)
     is_wild = (points < low - _FAR_PAST_FENCE) | (points > high + _FAR_PAST_FENCE)
     judge = Judge.of(data, (model := fit_rows(data, hints, is_wild)).predictor)
-    suspect = judge.culprits(fitted, judge.weigh(judge.predict(fitted), len(fitted)), most=2) > 0
+    weighed = judge.weigh(judge.with_tails(judge.predictor.as_fitted or []), len(fitted), with_odds=False)
+    suspect = judge.culprits(fitted, weighed, most=2) > 0
     suspect |= is_wild & suspect.any(axis=1, keepdims=True)  # or the row's other faults would steer the fit
     return fit_rows(data, hints, suspect, model) if (suspect != is_wild).any() else model
 
@@ -61,6 +63,13 @@ def _unless_one_wild_predictor(data: Measurements, response: Trial, by_row: Tria
     ranks = response.ranks.copy()
     ranks[rows] = by_row.ranks[rows] == 1
     return replace(response, ranks=ranks)
+
+
+def _overruled(by_row: Trial, other: Trial) -> Trial:
+    """A culprit that `other` predicts too must be somewhat odd there. The ends of a steep group are not."""
+    is_covered = np.isin(by_row.oddest, [each.column for each in other.predictions])
+    least = np.where(is_covered, other.normal_p / _SOMEWHAT_ODD, np.nan)
+    return replace(by_row, p_values=np.fmax(by_row.p_values, least), normal_p=np.fmax(by_row.normal_p, least))
 
 
 def judge_cells(data: Measurements, design: Design) -> JudgedCells:
@@ -96,6 +105,9 @@ def judge_cells(data: Measurements, design: Design) -> JudgedCells:
     trials = [try_rows(data, predictor) for predictor in designed if predictor is not None]
     if response is not None and by_row is not None:
         trials[0] = _unless_one_wild_predictor(data, trials[0], by_row)
+    for trial in trials:
+        if by_row is not None and trial.judge.predictor.overrules:
+            by_row = _overruled(by_row, trial)
     for trial in reversed(trials):
         expected.place(trial.predictions)
     categories = [] if model is None else model.categories

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from analysis.methods.matrix import Floats, Positions
-from analysis.methods.transforms import FARTHEST
+from analysis.methods.transforms import within_reach
 from analysis.screening.judge import cell
 from analysis.screening.predictors.prediction import OTHER_VALUES, Prediction
 from analysis.screening.table.measurements import Measurements
@@ -25,7 +25,10 @@ class Quoted(NamedTuple):
 
 def _reach(prediction: Prediction) -> Floats:
     """Return how many spreads below and above its centre each range ends, (2, rows or 1)."""
-    freedoms, at = np.unique(np.round(cell.freedom_of(prediction), 1), return_inverse=True)  # each is dear
+    freedoms = np.round(np.atleast_1d(cell.freedom_of(prediction)), 1)
+    at = np.zeros(1, np.intp)
+    if len(freedoms) > 1:  # each quantile is dear
+        freedoms, at = np.unique(freedoms, return_inverse=True)
     ends = stdtrit(freedoms, (1 + RANGE_COVERAGE) / 2)[at]
     return np.outer([-prediction.tails.below, prediction.tails.above], ends)
 
@@ -46,13 +49,12 @@ class Expected:
     def place(self, predictions: Iterable[Prediction]) -> None:
         """Let these decide wherever they say something."""
         for each in predictions:
-            if not (is_said := np.isfinite(each.centres + each.spreads)).all():
-                each = each.take(is_said)
+            if not (is_said := np.isfinite(each.centres + each.spreads)).any():
+                continue
+            each = each if is_said.all() else each.take(is_said)
             values = self._values[:, each.column][each.rows]
             scores, (below, above) = each.scores(values), _reach(each)
-            residuals = np.clip(
-                NORMAL_REACH * scores / np.where(scores < 0, -below, above), -FARTHEST, FARTHEST
-            )
+            residuals = within_reach(NORMAL_REACH * scores / np.where(scores < 0, -below, above))
             residuals[self._columns[each.column].is_usual(values)] = 0
             self.residuals[:, each.column][each.rows] = residuals
             self._deciders[:, each.column][each.rows] = len(self._predictions)

@@ -4,7 +4,6 @@ A slip spoils the predictions of its row's other cells, so they look odd too. Ea
 hidden in turn, and the one that best clears the row is blamed.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,14 +13,14 @@ from analysis.methods.tails import Tails, student_density
 from analysis.methods.threads import map_on_cores
 from analysis.screening.judge import cell
 from analysis.screening.judge.cell import Weighed
-from analysis.screening.judge.evidence import Blame, Evidence
+from analysis.screening.judge.evidence import Blame, Evidence, ranks_by_size
 from analysis.screening.predictors.prediction import Prediction, Predictor
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.sampling import drawn
 from analysis.screening.thresholds import FAR_IN_COLUMN, MOST_FITTED_ROWS, MOST_NAMED_CELLS
 
 ORDINARY = -20.0  # the log ratio of a cell too near its expected value to be weighed
-_WEIGHED_SCORE = 2.2  # spreads; nearer cells are never flagged, and hardly move the ranking
+_WEIGHED_SCORE = 2.5  # spreads; nearer cells are never flagged, and hardly move the ranking
 _BLAMED_P = 0.02  # only rows with such a cell are searched for culprits, whatever the level
 _BLOCK_CELLS = 200_000
 # Set on real tables.
@@ -48,15 +47,18 @@ class Judge:
         if (known := predictor.learn_from) is None:
             return cls(data, predictor, None)
         known = known[drawn(data.lots[known], 5 * MOST_FITTED_ROWS)]
-        return cls(data, predictor, cell.learn_tails(data, predictor.predict(known, None)))
+        predictions = predictor.as_fitted or predictor.predict(known, None)
+        return cls(data, predictor, cell.learn_tails(data, predictions, predictor.has_odds))
 
     def predict(self, rows: Positions, hidden: Mask | None = None) -> list[Prediction]:
-        predictions = self.predictor.predict(rows, hidden)
+        return self.with_tails(self.predictor.predict(rows, hidden))
+
+    def with_tails(self, predictions: list[Prediction]) -> list[Prediction]:
         if self.tails is None:
             return predictions
         return [replace(each, tails=tails) for each, tails in zip(predictions, self.tails, strict=True)]
 
-    def weigh(self, predictions: list[Prediction], rows: int) -> Weighed:
+    def weigh(self, predictions: list[Prediction], rows: int, with_odds: bool = True) -> Weighed:
         starts, shape = (np.nan, 1, ORDINARY, ORDINARY), (rows, len(self.data.columns))
         found = Weighed(*(np.full(shape, start, float, order="F") for start in starts))
         for each in predictions:
@@ -64,7 +66,7 @@ class Judge:
             sizes = np.abs(each.scores(values := self.data.values[:, j][each.rows]))
             found.p_values[sizes >= 0, j] = 1
             if len(at := np.flatnonzero((sizes > _WEIGHED_SCORE) & ~column.is_usual(values))):
-                own = cell.weigh(column, each.take(at), values[at], self.data.judged_columns)
+                own = cell.weigh(column, each.take(at), values[at], self.data.judged_columns * with_odds)
                 for part, weighed in zip(found, own, strict=True):
                     part[at, j] = weighed
         return found
@@ -77,7 +79,7 @@ class Judge:
         row, rank = np.nonzero(np.take_along_axis(suspicion, rivals, axis=1) > -_SUSPECT_RATIOS[0])
         columns, trial = rivals[row, rank], hidden[row]
         trial[np.arange(len(row)), columns] = True
-        without = self.weigh(self.predict(rows[row], trial), len(row))
+        without = self.weigh(self.predict(rows[row], trial), len(row), with_odds=False)
         # Two columns that predict each other clear each other too. The one that is odd by itself is to blame.
         margins = np.where(trial, 0, np.nan_to_num(data.transformed(rows[row])))
         merits, trials = np.full(rivals.shape, -np.inf), np.zeros(rivals.shape, np.intp)
@@ -101,6 +103,9 @@ class Judge:
             if not is_odd.any():
                 break
             places, cells = places[is_odd], _take(cells, is_odd)
+            if not self.predictor.is_joint:
+                ranks[places] = ranks_by_size(suspicion[is_odd], _SUSPECT_RATIOS[1] - _SUSPECT_RATIOS[0])
+                break
             if turn < most:
                 columns, cells = self._likeliest(rows[places], cells, suspicion[is_odd], ranks[places] > 0)
                 ranks[places, columns] = turn + 1
@@ -130,7 +135,8 @@ class Trial:
         ranks = self.ranks[rows]
         unblamed = np.flatnonzero(~ranks.any(axis=1))
         ranks[unblamed, self.oddest[rows[unblamed]]] = 1
-        return Blame(ranks, list(_cleared(self.judge, rows, ranks > 0)))
+        is_blamed = ranks.any(axis=0) | self.judge.predictor.is_joint
+        return Blame(ranks, [each.of_rows(rows) for each in self.predictions if is_blamed[each.column]])
 
     @property
     def evidence(self) -> Evidence:
@@ -139,11 +145,6 @@ class Trial:
 
 def _blocks(rows: Positions, columns: int) -> list[Positions]:
     return np.array_split(rows, -(-len(rows) // max(_BLOCK_CELLS // columns, 1000))) if len(rows) else []
-
-
-def _cleared(judge: Judge, rows: Positions, hidden: Mask) -> Iterator[Prediction]:
-    for places in _blocks(np.arange(len(rows)), hidden.shape[1]):
-        yield from judge.predict(rows[places], hidden[places])
 
 
 def try_rows(data: Measurements, predictor: Predictor) -> Trial:
@@ -170,6 +171,7 @@ def try_rows(data: Measurements, predictor: Predictor) -> Trial:
     made, odd, weighed = zip(*map_on_cores(weigh, _blocks(np.arange(n), p)), strict=True)
     suspects, cells = np.concatenate(odd), Weighed(*map(np.concatenate, zip(*weighed, strict=True)))
     map_on_cores(blame, _blocks(np.flatnonzero(np.fmin.reduce(cells.p_values, axis=1) < _BLAMED_P), 2 * p))
-    blamed = suspects[ranks[suspects].any(axis=1)]
-    predictions = [*(each for block in made for each in block), *_cleared(judge, blamed, ranks[blamed] > 0)]
+    predictions, blamed = [each for block in made for each in block], suspects[ranks[suspects].any(axis=1)]
+    for rows in _blocks(blamed, p) if predictor.is_joint else []:
+        predictions += judge.predict(rows, ranks[rows] > 0)
     return Trial(judge, predictions, by_row[0], by_row[1], by_row[2], ranks, oddest)

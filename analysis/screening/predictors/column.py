@@ -8,10 +8,11 @@ from analysis.methods.transforms import quantiles
 from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Predictor, Test, ready_made
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.thresholds import FEWEST_ROWS, RANGE_COVERAGE
+from analysis.screening.thresholds import FEWEST_ROWS, RANGE_COVERAGE, SHORT_ROWS
 
 _BORNE_OUT = 0.5  # of a value's distance from the median; if its row predicts more, it is no surprise
-_MOST_FREEDOM = 12  # Student's law is kept this heavy, as measurements are seldom quite normal
+# Measurements are seldom quite normal, and the more rows there are, the better the row's own test knows that.
+_FREEDOM_BY_ROWS = 240  # at most 12 degrees of freedom with 20 rows, and 6 with 40; set on simulations
 _STEP_FREEDOM = 5  # of a law of which nothing is known
 
 _TEST = Test(
@@ -61,7 +62,7 @@ def _by_the_others(data: Measurements, position: int, by_row: Floats) -> Predict
     centres, spreads, freedom = (
         part[data.sample.original] for part in by_the_others(points, points[is_known], is_known, rounding)
     )
-    freedom = np.minimum(freedom, _MOST_FREEDOM)
+    freedom = np.minimum(freedom, _FREEDOM_BY_ROWS / min(is_known.sum(), SHORT_ROWS))
     spreads[: data.rows][by_row / points[: data.rows] > _BORNE_OUT] = np.nan
     return Prediction(
         position, np.arange(len(points)), centres, spreads, freedom, OTHER_ROWS, column.transform

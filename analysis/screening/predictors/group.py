@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.within_groups import GroupLaws, fit_groups
-from analysis.screening.designs.closeness import telling_grouping
+from analysis.screening.designs.closeness import closeness, telling_grouping
 from analysis.screening.designs.design import Design
 from analysis.screening.predictors.prediction import OTHER_VALUES, Prediction, Predictor, Test, fellows
 from analysis.screening.table.categories import Category
@@ -17,6 +17,7 @@ _MOST_COLUMNS = 25  # no group of a usual size has a covariance of its own in mo
 _MOST_MISSING = 0.2  # of a column; only complete rows are learnt from
 _FEWEST_ROWS = 3  # of two rows, either may be the odd one
 _SMALL_LEVEL = 10  # rows; the row's regression serves larger levels, unless the user names them
+_UNLIKE = 3.5  # groups that borrow fewer rows' worth have slopes of their own; set on simulations
 _PLAUSIBLE, _IMPLAUSIBLE = 0.05, 0.001  # p-values of a row in a group
 _MOST_OTHER_GROUPS = 15  # among more, one would suit a row by chance
 
@@ -72,7 +73,8 @@ class _Groups:
 def _predictor(data: Measurements, design: Design, grouping: Category) -> Predictor | None:
     """Return None if no columns suit, or if the groups are samples whose replicates have their own test."""
     is_filled = np.isnan(data.values[data.sample.fitted]).mean(axis=0) <= _MOST_MISSING
-    columns = [j for j in data.continuous if is_filled[j] and data.columns[j].is_modelled]
+    differs = ~np.isnan(closeness(grouping, data))  # or it only describes the groups
+    columns = [j for j in data.continuous if is_filled[j] and differs[j]]
     replicates, codes, is_named = design.replicates, grouping.codes + 1, grouping.name == data.roles.group
     if replicates and replicates.category is grouping and set(columns) <= set(replicates.columns):
         return None
@@ -93,10 +95,11 @@ def _predictor(data: Measurements, design: Design, grouping: Category) -> Predic
         "covariance that was shrunk to the pooled one by as much as the groups agreed."
     )
     if is_named:
-        test = Test("within", "A row within its group", 0.3, method)
+        test = Test("within", "A row within its group", 0.5, method)
     else:
         test = Test("category", "A row within its category", 0.05, method)
-    return Predictor(test, groups.predict, known, groups.other_labels)
+    is_unlike = is_named and design.time is None and laws.strength <= _UNLIKE
+    return Predictor(test, groups.predict, known, groups.other_labels, is_joint=True, overrules=is_unlike)
 
 
 def group_predictors(data: Measurements, design: Design) -> list[Predictor]:

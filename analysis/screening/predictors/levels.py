@@ -9,6 +9,9 @@ from analysis.screening.predictors.prediction import KNOWN_SPREAD, Prediction, f
 from analysis.screening.table.categories import Category
 from analysis.screening.table.measurements import Measurements
 
+_LEAST_DIFFERING = (
+    0.05  # of the rows; with fewer, the column describes the levels, and any that differs is a stray
+)
 _STRAY_SPREADS = 5  # a row this many typical deviations from its level's median predicts no other
 
 
@@ -19,7 +22,8 @@ def _others_means(values: Floats, codes: Positions, is_trusted: Mask, size: int)
     deviations = np.abs(values[is_used] - medians)
     if deviations.any():
         is_pair = np.bincount(codes[is_used])[codes[is_used]] == 2  # either of two may be the stray
-        is_used[is_used] = is_pair | (deviations <= _STRAY_SPREADS * np.median(deviations[deviations > 0]))
+        typical = np.median(deviations[deviations > 0]) * (np.mean(deviations > 0) > _LEAST_DIFFERING)
+        is_used[is_used] = is_pair | (deviations <= _STRAY_SPREADS * typical)
     own = np.where(is_used, values, 0)
     others = np.bincount(codes + 1, is_used, size + 1)[codes + 1] - is_used
     totals = np.bincount(codes + 1, own, size + 1)[codes + 1] - own

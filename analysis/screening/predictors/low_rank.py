@@ -27,4 +27,4 @@ def by_components(data: Measurements, components: Components) -> list[Prediction
 
 def low_rank_predictor(data: Measurements, components: Components) -> Predictor:
     predictions = by_components(data, components) + by_steps(data, np.arange(len(data.values)))
-    return Predictor(_TEST, ready_made(predictions), data.sample.fitted)
+    return Predictor(_TEST, ready_made(predictions), data.sample.fitted, has_odds=True)

@@ -1,14 +1,14 @@
 """What every predictor hands to the judge."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.tails import FREEDOMS, Tails
-from analysis.methods.transforms import FARTHEST, Transform
+from analysis.methods.transforms import Transform, within_reach
 from analysis.screening.thresholds import NORMAL_REACH
 
 # Sources are plural, and complete "... suggest 41 to 60".
@@ -48,12 +48,17 @@ class Prediction:
 
     def scores(self, values: Floats) -> Floats:
         """By how many spreads the rows' `values` miss."""
-        return np.clip((self.scale(values) - self.centres) / self.spreads, -FARTHEST, FARTHEST)
+        return within_reach((self.scale(values) - self.centres) / self.spreads)
 
     def take(self, places: Positions) -> "Prediction":
         freedom = self.freedom[places] if isinstance(self.freedom, np.ndarray) else self.freedom
-        centres, spreads = self.centres[places], self.spreads[places]
-        return replace(self, rows=self.rows[places], centres=centres, spreads=spreads, freedom=freedom)
+        law = (self.rows[places], self.centres[places], self.spreads[places], freedom)
+        return Prediction(self.column, *law, self.source, self.scale, self.is_alone, self.tails)
+
+    def of_rows(self, rows: Positions) -> "Prediction":
+        """Keep those of the sorted `rows` that it has."""
+        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        return self.take(places[self.rows[places] == rows])
 
 
 class Test(NamedTuple):
@@ -81,6 +86,12 @@ class Predictor:
     predict: Predict
     learn_from: Positions | None
     remarks: Callable[[Positions], list[str]] | None = None
+    as_fitted: list[Prediction] | None = None  # for the rows `learn_from`, if the fit has made them already
+    is_joint: bool = False  # whether a row's cells predict each other, so that hiding one changes the others
+    has_odds: bool = (
+        False  # whether the odds on a slip have a say; they were fitted for the row's own predictors
+    )
+    overrules: bool = False  # whether a row that it finds ordinary is so, whatever the whole table suggests
 
 
 def ready_made(predictions: list[Prediction]) -> Predict:

@@ -70,5 +70,7 @@ def replicate_predictor(data: Measurements, design: Replicates, residuals: Float
     def remarks(rows: Positions) -> list[str]:
         return np.where(in_doubt[rows], "It has only one replicate. Either may be wrong.", "").tolist()
 
-    learn_from = np.flatnonzero(data.is_trusted)
+    # The two of a pair have one score between them.
+    is_twin = (np.bincount(codes)[codes] == 2) & pd.Series(codes).duplicated().to_numpy()
+    learn_from = np.flatnonzero(data.is_trusted & ~is_twin)
     return Predictor(test, ready_made(predictions), learn_from, remarks) if predictions else None

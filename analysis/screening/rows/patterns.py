@@ -16,6 +16,7 @@ from analysis.screening.thresholds import MOST_NAMED_CELLS, NORMAL_REACH
 
 _RIVAL = 0.5  # Cells with this share of the worst residual take part of the blame.
 _WIDESPREAD = 0.4  # With this share of its cells out of range, a row is odd as a whole.
+_FEW_ROWS_DOUBT = 2  # Laws learnt from few rows understate a p-value so many times, on simulations.
 _SHORTEST_STRETCH = 4
 _MOST_HEADS = 200
 _ALIKE = 0.8  # Rows whose departures correlate so well are one finding.
@@ -69,7 +70,7 @@ def _blame(data: Measurements, expected: Expected, rows: Positions) -> Blame:
 def patterns(data: Measurements, design: Design, expected: Expected) -> Evidence | None:
     if (components := design.components) is None:
         return None
-    p_values = components.tests["p_value"].to_numpy()
+    p_values = np.minimum(_FEW_ROWS_DOUBT * components.tests["p_value"].to_numpy(), 1)
     if not data.is_short:  # its cells have had their own trial, and its rows are enough to show their tails
         p_values = components.tests[["p_within", "p_off"]].min(axis=1).to_numpy()
         p_values = with_learnt_tails(p_values, data.sample.fitted, is_normal=False)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from analysis.methods.matrix import Floats, Positions
-from analysis.methods.tails import Likelihoods, student_p_values
+from analysis.methods.tails import Likelihoods, least_width, student_p_values
 from analysis.methods.transforms import quantiles
 from analysis.screening.thresholds import SMALLEST_P
 
@@ -30,7 +30,7 @@ def with_learnt_tails(p_values: Floats, known: Positions, is_normal: bool) -> Fl
         return p_values
     # A cautious test has too many small scores, which would make normal tails look long beside them.
     sizes = np.maximum(sizes, _normal_sizes(len(sizes)))
-    spread = max(quantiles(sizes, [0.75])[0] / _NORMAL_QUARTILE, 1)
+    spread = max(quantiles(sizes, [0.75])[0] / _NORMAL_QUARTILE, 2 * least_width(sizes), 1)
     sizes = np.r_[sizes / spread, _normal_sizes(max(_FEWEST_SCORES - len(sizes), 0))]
     tails = Likelihoods.of(np.r_[sizes, -sizes], weight=0.5).tails(
         _FREEDOM_PRIOR if is_normal else _OPEN_PRIOR

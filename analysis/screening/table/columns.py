@@ -27,6 +27,7 @@ _STACK_SHARE, _STACK_HEIGHT, _FEWEST_STACKED = 0.1, 3, 5
 _MOST_RATINGS, _ROWS_A_RATING = 11, 4  # 0 to 10
 _MARGIN = 0.25  # of a column's span: how far past its values an expected range may reach
 _FEW_CELLS, _FEW_SHARE = 5, 0.02
+_FEWEST_BESIDE = 20  # values beside one that fills most of a count, for them to have a law of their own
 _COUNT_STEPS = 4  # values mostly this near their commonest one are counts or ratings, and that one no stack
 
 
@@ -114,7 +115,7 @@ def _usual(distinct: Floats, counts: Floats, step: float, zero_is_usual: bool) -
             counts.sum() - counts[at],
             counts[np.abs(distinct - distinct[at]) > _COUNT_STEPS * step].sum(),
         )
-        return bool(rest > FEWEST_ROWS and 2 * far >= rest)
+        return bool(rest > FEWEST_ROWS and (2 * far >= rest or counts[at] > rest > _FEWEST_BESIDE))
 
     top = int(counts.argmax())
     least = max(_STACK_SHARE * counts.sum(), _STACK_HEIGHT * np.delete(counts, top).max(), _FEWEST_STACKED)
@@ -133,7 +134,11 @@ def describe(column: Floats, zero_is_usual: bool = False) -> Column:
     distinct, counts = np.unique(ordered, return_counts=True)
     gaps = np.sort(np.diff(distinct))
     if len(gaps) > 1 or (len(gaps) and counts.min() > 1):
-        step = float(gaps[len(gaps) // 10])  # not the least, which one finer cell would set
+        # One finer cell would set the least gap. But where no gap repeats, the values lie on no lattice.
+        low = gaps[len(gaps) // 10]
+        step = float(
+            low if (np.abs(gaps / low - 1) < 1e-6).sum() > 1 or len(distinct) < len(ordered) else gaps[0]
+        )
     else:
         step = decimal_step(distinct) or 1e-9 * float(np.abs(distinct).max(initial=1))
     usual = _usual(distinct, counts, step, zero_is_usual)

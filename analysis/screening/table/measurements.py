@@ -23,7 +23,7 @@ from analysis.tables.typed import TypedCells, typed_cells
 
 MOST_COLUMNS = 60  # for a regression each, whose time grows with the cube of this
 _SEVERAL_COLUMNS, _FEWEST_ROWS_A_COLUMN = 20, 3  # on simulations: with fewer, it flags most clean tables
-_SHORT_ROWS_A_COLUMN = 4
+_SHORT_ROWS_A_COLUMN, _SHORT_WIDE_ROWS = 4, 100
 _ROWS_A_LEVEL = 6  # in smaller levels one slip would drag its level's coefficient along
 _BULK = [0.03, 0.97]
 _REACH = 0.9  # a predictor counts up to this many widths of its bulk past that bulk; set on real tables
@@ -90,8 +90,8 @@ class Measurements:
 
     @property
     def is_short(self) -> bool:
-        columns = 0 if self.is_wide else len(self.columns)
-        return len(self.sample.fitted) <= max(SHORT_ROWS, _SHORT_ROWS_A_COLUMN * columns)
+        most = _SHORT_WIDE_ROWS if self.is_wide else max(SHORT_ROWS, _SHORT_ROWS_A_COLUMN * len(self.columns))
+        return len(self.sample.fitted) <= most
 
     @property
     def labelled(self) -> list[Category]:

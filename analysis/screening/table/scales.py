@@ -13,7 +13,7 @@ from analysis.screening.table.normal import Normal
 from analysis.screening.thresholds import SHORT_ROWS
 
 # Set on real tables.
-_PRICE = 4.0  # what a curve must gain in log-likelihood
+_PRICE = 3.0  # what a curve must gain in log-likelihood
 _MARGIN_WEIGHT = 0.2  # of a column's own likelihood, beside that given the rest of the row
 _BORROWED = 0.3  # of the other columns' gains under a curve, which go towards its price
 _PENALTY = 20  # on a slope, over the errors' variance
@@ -45,8 +45,15 @@ def candidates(column: Column) -> list[Transform]:
 def _log_likelihoods(column: Column, options: list[Transform], values: Floats, errors: Floats) -> Floats:
     """Of `values` under each option, given its line of `errors`, over that as measured."""
     slopes = np.array([option.slope(values) for option in options])
-    variances = np.array([[robust_sd(line) ** 2] for line in errors]) + (column.step * slopes) ** 2 / 12
-    logs = np.log(student_density(errors / (sds := np.sqrt(variances + 1e-5))) * slopes / sds + 1e-300)
+    rounding, variances = (
+        (column.step * slopes) ** 2 / 12 + 1e-7,
+        np.array([[robust_sd(e) ** 2] for e in errors]),
+    )
+    for _ in range(2):  # Each is moved to where it fits best, or the luck of a median would choose.
+        weights = 6 / (5 + errors**2 / (variances + rounding))
+        errors = errors - (weights * errors).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+        variances = (weights * errors**2).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    logs = np.log(student_density(errors / (sds := np.sqrt(variances + rounding))) * slopes / sds + 1e-300)
     logs = np.clip(logs - logs[0], -_MOST_SAY, _MOST_SAY).sum(axis=1)
     return logs - _PRICE * (np.arange(len(options)) > 0)
 
@@ -61,10 +68,13 @@ def by_margin(column: Column) -> Column:
     return replace(column, transform=options[int(logs.argmax())])
 
 
-def _left_out_errors(terms: Floats, targets: Floats, weights: Floats) -> Floats:
-    """Regress each line of `targets` on the `terms`, by ridge regression and then once more, robustly."""
+def _left_out_errors(terms: Floats, targets: Floats, weights: Floats, sd: float) -> Floats:
+    """Regress each line of `targets` on the `terms`, by ridge regression and then once more, robustly.
+
+    `sd` is a first guess at the errors' size, which sets the penalty.
+    """
     low, high = quantiles(np.sort(targets).T, [0.03, 0.97])[..., None]
-    tame, sds = np.clip(targets, 2 * low - high, 2 * high - low)[:, None], np.full((len(targets), 1, 1), 0.5)
+    tame, sds = np.clip(targets, 2 * low - high, 2 * high - low)[:, None], np.full((len(targets), 1, 1), sd)
     penalties, weights = np.diag(np.r_[1e-6, np.full(len(terms) - 1, _PENALTY)]), weights[None, None]
     for turn in range(2):
         weighted = terms * weights
@@ -74,7 +84,7 @@ def _left_out_errors(terms: Floats, targets: Floats, weights: Floats) -> Floats:
             - tame
             + (tame - tame @ solved.mT @ terms) / (1 - (terms * solved).sum(axis=1, keepdims=True))
         )
-        sds = np.array([robust_sd(line[0]) + 1e-3 for line in errors])[:, None, None]
+        sds = np.array([robust_sd(line[0]) + 1e-4 for line in errors])[:, None, None]
         weights = 1 / np.maximum(1, (errors / (2.5 * sds)) ** 2)
     return errors[:, 0]
 
@@ -89,10 +99,12 @@ def given_the_rest(data: Measurements) -> list[Column]:
     values, predictors = data.values[rows], data.as_predictors(data.transformed(rows))
     normal = Normal.of(predictors)
     filled, weights = normal.view(predictors).filled, normal.weights
+    sds = np.minimum(np.linalg.inv(normal.covariance).diagonal() ** -0.5, 0.5)
     terms, owners = [np.ones(len(rows))], [-1]
     for position in np.flatnonzero(data.is_free).tolist():
         known = data.columns[position].transform.inverse(filled[:, position])
-        terms += [option(known) for option in options[position][:2]]
+        bends = [curve(known) - options[position][0](known) for curve in options[position][1:2]]
+        terms += [filled[:, position], *bends]
         owners += [position] * (len(terms) - len(owners))
     for category in data.factors:
         if category.column is None:
@@ -107,7 +119,7 @@ def given_the_rest(data: Measurements) -> list[Column]:
             continue
         cells, own = values[seen, position], design[np.not_equal(owners, position)][:, seen]
         targets = np.array([option(cells) for option in options[position]])
-        errors = _left_out_errors(own, targets, weights[seen])
+        errors = _left_out_errors(own, targets, weights[seen], sds[position])
         logs = _log_likelihoods(column, options[position], cells, errors)
         merits[position] = logs + _MARGIN_WEIGHT * _log_likelihoods(column, options[position], cells, targets)
     # Columns of one table tend to be alike, and together they show a skew that one short column cannot.

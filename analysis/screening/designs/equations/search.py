@@ -115,7 +115,7 @@ def _confirmed(members: Positions, values: Floats, rounding: _Rounding, is_produ
     """Return the equation among `members`, if enough different rows satisfy one."""
     values = values[np.unique(values[:, members], axis=0, return_index=True)[1]]
     points = _logs(values[:, members]) if is_product else values[:, members]
-    values, points = values[complete_rows(points)], points[complete_rows(points)]
+    everyone, values, points = values, values[complete_rows(points)], points[complete_rows(points)]
     if len(points) < len(members) + SPARE_ROWS:
         return None
     for order in _derived_last(members, points, rounding, is_product):
@@ -137,7 +137,7 @@ def _confirmed(members: Positions, values: Floats, rounding: _Rounding, is_produ
         options = list(_spellings(bare, values, is_on))
         satisfied = np.array([(option.misses(values) <= 1.05).sum() for option in options])
         best = options[int(np.argmax(satisfied >= 0.99 * satisfied.max()))]
-        if _holds(best, values, spread):
+        if _holds(best, everyone, spread):
             return best if _is_arithmetic(best, values, spread) else None
     return None
 

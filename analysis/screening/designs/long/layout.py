@@ -160,6 +160,11 @@ def long_layout(
         numbers,
         key=lambda name: (bool(_VALUE.fullmatch(words_of(name))), table[name].head(_SEEN_ROWS).nunique()),
     )
+    if any(
+        table[name].head(_SEEN_ROWS).nunique() > min(len(table), _SEEN_ROWS) * _AGREEMENT
+        for name in set(numbers) - {value}
+    ):
+        return None  # a second measurement varies from line to line
     # Where an analyte has both a name and a code, the name reads better.
     labels.sort(key=lambda name: (not _ANALYTE.fullmatch(words_of(name)), says_label(name)))
     return next(filter(None, (_layout(table, roles, analyte, value) for analyte in labels)), None)

@@ -16,6 +16,7 @@ _CHANCE = 0.002  # of any gap in a normal table
 # Set on real tables. Widths and separations are in SDs of the larger side.
 LEAST_SEPARATION = 5
 FEWEST_PAST_VALLEY = 12
+SMALL_SHARE, _LARGE_MARGINS = 0.1, (1.3, 2)  # to flag more of the rows, a gap must be so many times as wide
 _LEAST_GAP = 0.7  # over the distance from the gap to the middle of either side
 STRAY_RADIUS = 2.5  # times the radius that holds four fifths of a side
 _WIDEST, _WIDEST_LIKE_BULK = 0.6, 1.3  # the smaller side's radius, over the separation or the other's radius
@@ -32,9 +33,8 @@ class _Wide(NamedTuple):
 
 
 _GAP, _VALLEY = _Wide(0.04, 4.5, 3, 0.6), _Wide(0.35, 1.7, 5, 1.2)
-_BESIDE_NORMAL = _Wide(
-    0.04, 1, 0.5, 1e-9
-)  # curved and skewed tables are full of narrow gaps; normal ones not
+# Curved and skewed tables are full of narrow gaps, and normal ones are not.
+_BESIDE_NORMAL = _Wide(0.04, 1.5, 0.5, 1e-9)
 
 
 class Gaps(NamedTuple):
@@ -78,12 +78,16 @@ def rate_gaps(projections: Floats, steps: Floats, optimism: float = 1) -> Gaps:
     return Gaps(cuts[best], clear[best], wide[best], (rating(_BESIDE_NORMAL) * (clear > 1))[best])
 
 
+def _floored(scatter: Floats) -> Floats:
+    return np.asarray(scatter + 1e-9 * (1 + scatter.trace()) * np.eye(len(scatter)))
+
+
 def looks_normal(points: Floats) -> bool:
     """By the skewness of Mardia (1970). Too few rows cannot show it."""
     if len(points) < _FEWEST_NORMAL_ROWS:
         return False
     centred = points[:: 1 + len(points) // _MOST_SKEWNESS_ROWS] - points.mean(axis=0)
-    white = centred @ whitener(centred.T @ centred / len(centred) + 1e-9 * np.eye(points.shape[1])).T
+    white = centred @ whitener(_floored(centred.T @ centred / len(centred))).T
     (n, p), products = white.shape, white @ white.T
     return bool(
         chdtrc(p * (p + 1) * (p + 2) / 6, np.vdot(products * products, products) / n / 6) > _NORMAL_LEVEL
@@ -98,7 +102,7 @@ def _without_strays(points: Floats) -> Floats:
 def _chance(own: Floats, other: Floats, offset: Floats) -> float:
     """Bound the chance that so many normal rows lie so far off: Hotelling's test, for every such set."""
     (k, p), n = own.shape, len(own) + len(other)
-    within = own.T @ own + other.T @ other + 1e-9 * np.eye(p)
+    within = _floored(own.T @ own + other.T @ other)
     wilks = 1 / (1 + k * (n - k) / n * offset @ np.linalg.solve(within, offset))
     sets = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1) + np.log(k * (k + 1) / SMALLEST)
     tail = betainc((n - p - 1) / 2, p / 2, wilks)
@@ -123,7 +127,7 @@ def weigh_gap(points: Floats, to_white: Floats, steps: Floats, side: Mask, found
     offset = own.mean(axis=0) - other.mean(axis=0)
     own, other = own - own.mean(axis=0), other - other.mean(axis=0)
     # Slips in different columns share a projection too, but they are no company for each other.
-    rounding = whitener(other.T @ other / len(other) + 1e-9 * np.eye(p)).T
+    rounding = whitener(_floored(other.T @ other / len(other))).T
     radius, bulk_radius = (np.median(np.linalg.norm(rows @ rounding, axis=1)) for rows in (own, other))
     if radius > max(_WIDEST * np.linalg.norm(offset @ rounding), _WIDEST_LIKE_BULK * bulk_radius):
         return None
@@ -136,4 +140,6 @@ def weigh_gap(points: Floats, to_white: Floats, steps: Floats, side: Mask, found
     )
     is_same = np.mean((projection > again.thresholds) != side) < side.mean() / 4
     wide, beside_normal = np.maximum(found[2:], is_same * np.ravel(again[2:]))
+    if side.mean() > SMALL_SHARE and side.sum() >= FEWEST_PAST_VALLEY:
+        wide, beside_normal = np.divide([wide, beside_normal], _LARGE_MARGINS)
     return Gap(p_value, bool(wide > 1 or (beside_normal > 1 and looks_normal(other))))

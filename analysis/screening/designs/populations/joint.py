@@ -99,34 +99,32 @@ def _within_categories(data: Measurements) -> tuple[Joint | None, Floats, Floats
     return Joint(columns, cloud, is_normal, *cloud.distances(points)), points, steps
 
 
+def _with_populations(data: Measurements, labels: Positions) -> Measurements:
+    return replace(data, categories=[*data.categories, Category(POPULATION, labels, int(labels.max()) + 1)])
+
+
 def _search(data: Measurements, measured: Measurements) -> tuple[Joint | None, Populations | None]:
+    """Return the populations, and the fit within them."""
     joint, points, steps = _within_categories(data)
     if joint is None:
         return None, None
     margins = None if joint.is_normal else measured.points(joint.columns)
-    return joint, find_populations(data, points, steps, joint.cloud, margins)
-
-
-def _with_populations(data: Measurements, labels: Positions) -> Measurements:
-    return replace(data, categories=[*data.categories, Category(POPULATION, labels, int(labels.max()) + 1)])
+    if (found := find_populations(data, points, steps, joint.cloud, margins)) is not None:
+        joint = _within_categories(_with_populations(data, found.labels))[0]
+    return joint, found
 
 
 def fit_jointly(
     data: Measurements, time: TimeDesign | None
 ) -> tuple[Measurements, Populations | None, Joint | None]:
     """Find the populations that no category explains, nor the course of `time`. They become a category."""
-    steady = data if time is None else time.taken_out_of(data)
-    joint, populations = _search(steady, data)
-    if populations is not None and any(column.transform.power != 1 for column in steady.columns):
-        # A second population passes for skew. If the rest is normal as measured, that is the scale.
-        plain = replace(
-            steady, columns=[replace(each, transform=candidates(each)[0]) for each in steady.columns]
-        )
-        cloud, found = _search(plain, data)
-        if cloud is not None and found is not None and cloud.is_normal:
-            steady, joint, populations = plain, cloud, found
-    data = steady if time is None else data
+    joint, populations = _search(data if time is None else time.taken_out_of(data), data)
     if populations is None:
         return data, None, joint
-    joint = _within_categories(_with_populations(steady, populations.labels))[0]
+    if time is None and any(column.transform.power != 1 for column in data.columns):
+        # A second population passes for skew. If each is normal as measured, that is the scale.
+        plain = replace(data, columns=[replace(each, transform=candidates(each)[0]) for each in data.columns])
+        cloud, found = _search(plain, plain)
+        if cloud is not None and found is not None and cloud.is_normal:
+            data, joint, populations = plain, cloud, found
     return _with_populations(data, populations.labels), populations, joint

@@ -10,6 +10,7 @@ from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.screening.designs.populations.cloud import Cloud
 from analysis.screening.designs.populations.gaps import (
     FEWEST_PAST_VALLEY,
+    SMALL_SHARE,
     SMALLEST,
     STRAY_RADIUS,
     Gap,
@@ -27,7 +28,6 @@ _SEEDS, _TURNS, _TRIED = 12, 3, 4  # far rows to look towards, turns of each dir
 # Set on real tables.
 _POCKET_REACH = 2.5  # in SDs of the bulk
 _LARGEST_MINORITY = 0.22  # of the rows; more are a population of their own, and get a note
-_SMALL_SHARE = 0.1  # a group this small stands out even from a table of several large populations
 _LARGE_SHARE = 0.15  # a side this large is a population even if the gap is too narrow to flag it
 
 
@@ -50,7 +50,7 @@ class Populations:
         """Mark the populations that a wide gap parts from a bulk."""
         shares = np.bincount(self.labels, minlength=len(self.p_values)) / len(self.labels)
         is_odd = (self.p_values < 1) & (shares <= _LARGEST_MINORITY)
-        return is_odd & (shares < _SMALL_SHARE) if shares[is_odd].sum() > _LARGEST_MINORITY else is_odd
+        return is_odd & (shares < SMALL_SHARE) if shares[is_odd].sum() > _LARGEST_MINORITY else is_odd
 
 
 def _two_means_cut(projections: Floats) -> Floats:
@@ -132,7 +132,7 @@ def find_populations(
             break
         is_beyond = is_left & (filled @ split.direction > split.threshold)
         side, is_left = is_beyond[left], is_left & ~is_beyond
-        if margins is not None and side.mean() <= _SMALL_SHARE:
+        if margins is not None and side.mean() <= SMALL_SHARE:
             own, others = pd.DataFrame(margins[left[side]]), pd.DataFrame(margins[left[~side]])
             if not ((own.median() - others.median()).abs() > _POCKET_REACH * others.std()).any():
                 continue

@@ -1,7 +1,7 @@
 """Every column's regression on the rest of the row."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,8 +37,7 @@ class _Column:
     regression: Regression
     shifts: Floats
     stretches: Floats
-    source: str
-    is_alone: Mask | None
+    as_fitted: Prediction
 
 
 @dataclass(frozen=True)
@@ -65,14 +64,13 @@ class RowModel:
                 moves = np.clip(misses, np.minimum(onward, 0), np.maximum(onward, 0))
                 centres[far] += moves
                 spreads[far] = np.hypot(spreads[far], _EXTRAPOLATION_ERROR * moves)
-            law = (centres, spreads, regression.freedom, own.source, data.columns[position].transform)
-            predictions.append(Prediction(position, rows, *law, own.is_alone))
+            predictions.append(replace(own.as_fitted, rows=rows, centres=centres, spreads=spreads))
         return predictions
 
     @property
     def categories(self) -> list[Hashable]:
         """The columns of labels on which some measurement depends."""
-        data, sources = self.layout.data, {column.source for column in self.columns.values()}
+        data, sources = self.layout.data, {column.as_fitted.source for column in self.columns.values()}
         used = [data.factors[number].name for number in self.layout.categories]
         return [each.name for each in data.labelled if each.name in used or fellows(each.name) in sources]
 
@@ -91,7 +89,9 @@ class RowModel:
         )
         if any(hint.prediction.source == ON_THE_MAP for hints in self.hints for hint in hints):
             test = test._replace(method=f"{test.method} {PLACE_TEST.method}")
-        return Predictor(test, self.predict, data.sample.fitted)
+        fitted = data.sample.fitted
+        as_fitted = by_steps(data, fitted) + [own.as_fitted for own in self.columns.values()]
+        return Predictor(test, self.predict, fitted, as_fitted=as_fitted, is_joint=True, has_odds=True)
 
 
 def hints_of(data: Measurements, design: Design) -> list[list[Hint]]:
@@ -149,5 +149,10 @@ def fit_rows(
             source = main_source(
                 data, own[:, :: 1 + len(target) // 200] * fit.centre.coefficients[:, None], families, hints[j]
             )
-        columns[j] = _Column(chosen, fit, shifts, stretches, *source)
+        law = np.full((2, len(fitted)), np.nan)
+        law[:, rows] = fit.centre.left_out, np.sqrt(fit.variances) * fit.stretch
+        left_out = Prediction(
+            j, fitted, law[0], law[1], fit.freedom, source[0], data.columns[j].transform, source[1]
+        )
+        columns[j] = _Column(chosen, fit, shifts, stretches, left_out)
     return RowModel(layout, normal, hints, columns)

@@ -15,7 +15,7 @@ CURVES = 3
 _FEWEST_CURVE_ROWS, _FEWEST_CURVE_VALUES = 25, 6
 _FARTHEST = 1.0  # widths between the fences, up to which a far value bears out another
 _USUAL_SPREAD = 1.25  # times a hint's median spread; the regression's own tails allow for that much
-_LEAST_SD = 0.003  # in the column's own SDs; finer relations are left to the equations
+_LEAST_SD = 0.0005  # in the column's own SDs; finer relations are left to the equations
 
 
 @dataclass(frozen=True)
