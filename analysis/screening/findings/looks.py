@@ -18,8 +18,9 @@ from analysis.screening.judge.cells import JudgedCells
 from analysis.screening.judge.evidence import Blame
 from analysis.screening.judge.trial import Trial
 from analysis.screening.predictors import least_squares
-from analysis.screening.predictors.column import usual_values
+from analysis.screening.predictors.column import middle
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Prediction
+from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import NORMAL_REACH
 
@@ -81,8 +82,13 @@ def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_
         return f"That is far {'above' if score > 0 else 'below'} the other rows, though {excuse}."
 
     def blame(rows: Positions) -> Blame:
-        own = columns[rows]
-        predictions = [usual_values(data, j, rows[own == j]) for j in np.unique(own).tolist()]
+        own, others = columns[rows], np.setdiff1d(known, rows)
+        predictions = [
+            Prediction.spanning(
+                j, rows[own == j], middle(finite(np.sort(data.values[others, j]))), OTHER_ROWS
+            )
+            for j in np.unique(own).tolist()
+        ]
         return Blame(_one_each(data, own), predictions, "extreme", remarks=list(map(remark, rows, own)))
 
     return View(rows[~is_explained[rows]], blame)

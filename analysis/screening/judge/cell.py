@@ -50,10 +50,10 @@ class Signs(NamedTuple):
 
 # From benchmarks/slip_weights.py.
 WEIGHTS = Signs(
-    constant=-0.02, ratio=0.26, gap=0.9, miss=3.04, few_values=-9.13, few_rows=-2.32, columns=-0.87
+    constant=0.53, ratio=0.25, gap=0.82, miss=2.56, few_values=-11.9, few_rows=-2.41, columns=-1.33
 )
 # From odds to a p-value; set on real tables.
-EVEN_P, STEEPNESS = 1.1e-4, 4  # a row's p-value at even odds, and the power by which it falls with them
+EVEN_P, STEEPNESS = 5e-5, 4  # a row's p-value at even odds, and the power by which it falls with them
 MOST_MOVED = 100  # times, by which the odds may move the p-value of the tails
 TRUSTED_FREEDOM = 8  # with more, the tails are better known, and the odds may raise it less and less
 _RATIO_LIMITS = (-5, 15)

@@ -108,6 +108,7 @@ class Judge:
                 break
             if turn < most:
                 columns, cells = self._likeliest(rows[places], cells, suspicion[is_odd], ranks[places] > 0)
+                ranks[places] *= cells.ratios > ORDINARY  # an earlier culprit may now be cleared
                 ranks[places, columns] = turn + 1
             else:  # much of the row is wrong, so no wild cell of it can vouch for another
                 is_wild = np.abs(self.data.transformed(rows[places])) > FAR_IN_COLUMN
