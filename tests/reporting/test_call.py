@@ -120,4 +120,4 @@ def test_it_works_inside_a_kernel(samples, tmp_path, monkeypatch):
     assert "2 of 60 rows stand out" in "".join(output.text for output in notebook.cells[0].outputs)
     out = tmp_path / "reports" / "table"
     assert "512.5" in (out / "index.html").read_text("utf-8")
-    assert not list(out.glob("*.toml"))  # no file holds the table, so no config could repeat the run
+    assert not list(out.glob("settings*"))  # no file holds the table, so no config could repeat the run
