@@ -27,7 +27,8 @@ def on_cleaned(review: Review, skipped_rows: Collection[int]) -> list[str]:
         return []
     rows, cells = len(review.labels), sum(map(len, review.blanks.values()))
     emptied = f", with {count(cells, 'cell')} emptied" if cells else ""
-    sentences = [f"cleaned.csv has {rows - int(review.errors.sum()):,} of the {count(rows, 'row')}{emptied}."]
+    kept = f"{rows - int(review.errors.sum()):,} of the" if review.errors.any() else "all"
+    sentences = [f"cleaned.csv has {kept} {count(rows, 'row')}{emptied}."]
     if skipped_rows:
         sentences.append(
             f"It also leaves out what could not be read as a sample: {row_ranges(skipped_rows)}."
