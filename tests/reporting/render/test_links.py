@@ -1,5 +1,7 @@
 """Which mentions become links, and where those lead in the HTML and the PDF."""
 
+from urllib.parse import unquote
+
 import pypdf
 import pytest
 from playwright.sync_api import expect
@@ -60,7 +62,7 @@ def test_every_link_of_the_study_has_its_target(visit, study):
         links |= set(page.locator("a").evaluate_all("all => all.map(link => link.href)"))
     within = [link.partition("#") for link in links if link.startswith("file:")]
     assert len(within) > 100
-    assert [(file, anchor) for file, _, anchor in within if anchor not in ids[file]] == []
+    assert [(file, anchor) for file, _, anchor in within if unquote(anchor) not in ids[file]] == []
 
 
 def test_a_chapters_own_page_leads_to_the_others_and_to_the_works(visit, stand_in_study):
