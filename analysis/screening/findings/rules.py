@@ -16,6 +16,7 @@ from analysis.screening.judge.evidence import Suspect
 from analysis.screening.result import Screening
 from analysis.screening.rules.audit import Audit
 from analysis.screening.rules.declared.suggested import suggested_rules
+from analysis.screening.rules.records.keys import REPEAT
 from analysis.screening.rules.rule import Rule, tally
 from analysis.screening.thresholds import MOST_NAMED_CELLS
 from analysis.tables.columns.precision import as_doubles
@@ -30,8 +31,12 @@ _STEP = 0.01  # of the score
 def _by_row(rules: list[Rule], tier: str) -> dict[int, list[Suspect]]:
     """One sentence for each cell, from the first rule that it breaks."""
     found: dict[int, dict[object, Suspect]] = defaultdict(dict)
-    for breach in (breach for rule in rules if rule.tier == tier for breach in rule.breaches):
-        found[breach.row].setdefault(breach.column, breach)
+    for rule in (rule for rule in rules if rule.tier == tier):
+        for breach in rule.breaches:
+            own = found[breach.row]
+            # A row that was entered again at the foot is out of order too, which is no news.
+            if rule.is_declared or not any(each.slip is REPEAT for each in own.values()):
+                own.setdefault(breach.column, breach)
     return {row: list(found[row].values()) for row in sorted(found)}
 
 

@@ -133,6 +133,12 @@ def test_a_row_entered_twice_under_an_id_that_may_repeat():
     assert breaches(table.iloc[[*range(18), *range(17, 200)]]) == {18: "It repeats index 17 in full"}
 
 
+def test_a_repeat_at_the_foot_is_not_also_out_of_order():
+    table = visits()
+    cells = screen(pd.concat([table, table.iloc[[17]]], ignore_index=True)).cells.query("row == 200")
+    assert cells[["column", "slip"]].to_numpy().tolist() == [["patient_id", "a repeat"]]
+
+
 def test_a_part_is_within_its_whole():
     rng = np.random.default_rng(0)
     sown = rng.integers(40, 200, 300)

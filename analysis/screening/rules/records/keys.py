@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.methods.matrix import Floats, Positions
 from analysis.phrases import count, listing
 from analysis.screening.findings.finding import FLAG, LOOK, NOTE
+from analysis.screening.judge.slips import Slip
 from analysis.screening.rules.records.constraint import (
     FEWEST_ROWS,
     Constraint,
@@ -22,6 +23,7 @@ from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fie
 from analysis.tables.columns.kinds import DATES, NAMING
 from analysis.tables.columns.names import says_id, says_label
 
+REPEAT = Slip("a repeat")
 _MOST_FACTORS, _MOST_IN_A_KEY, _MOST_TRIED = 8, 3, 4
 _LEAST_SHARED, _LEAST_FILLED = 0.2, 0.5  # of the rows, and of all combinations in a key without an id
 # The most that the chance may be for any two rows to agree so, were the columns independent. Set on real
@@ -38,7 +40,7 @@ def unique(names: Sequence[Hashable]) -> Constraint:
         def fault(row: int) -> Fault:
             first, cells = firsts.item(row), fields.table.iloc[[row, firsts[row]]].astype("str").fillna("")
             how = ", which it repeats in full" if (cells.iloc[0] == cells.iloc[1]).all() else ""
-            return Fault(f"{fields.quote(names, row)}, as in {fields.row_name(first)}{how}", column=names[0])
+            return Fault(f"{fields.quote(names, row)}, as in {fields.row_name(first)}{how}", REPEAT, names[0])
 
         return Outcome(is_checked, is_checked & (firsts != np.arange(fields.rows)), fault)
 
@@ -128,7 +130,7 @@ def _no_copy(names: list[Hashable], ids: list[Hashable]) -> Constraint:
             first = firsts.item(row)
             differing = [name for name in ids if fields.text(name, row) != fields.text(name, first)]
             how = f"in all but {listing(differing)}" if differing else "in full"
-            return Fault(f"It repeats {fields.row_name(first)} {how}", column=[*ids, *names][0])
+            return Fault(f"It repeats {fields.row_name(first)} {how}", REPEAT, [*ids, *names][0])
 
         return Outcome(np.asarray(is_checked), is_checked & (firsts != np.arange(fields.rows)), fault)
 
