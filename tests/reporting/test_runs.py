@@ -163,7 +163,7 @@ def test_a_second_run_waits_and_takes_over_from_a_killed_one(reported):
 def test_a_chapter_that_stops_says_why_and_the_rest_goes_on(reported):
     reported.run(*SECOND_CHAPTER_AGAIN, STAND_IN="stop")
     for text in ((reported.out / "index.html").read_text(), "".join(pdf_pages(reported.out / "report.pdf"))):
-        assert "It needs two columns." in text and "Rousseeuw" in text
+        assert "It needs two columns." in text and "Bibliography" in text
         assert "Last words" not in text and "SystemExit" not in text
 
 
