@@ -39,6 +39,7 @@ class Expectation:
 
     expected: Floats  # from the other rows alone
     spread: Floats  # the SD of the value about that; infinite where the others say nothing
+    isolation: Floats  # the spread over the usual one, for want of close neighbours: above 1 at ends and gaps
     adjusted: Floats  # the value without its season, and pulled in if it is a spike
     is_episode: Mask  # in a short stretch that jumps away and back; it is judged by the rows outside
     step_scores: Floats  # one for each knot but the last: the evidence, in SDs, of a step after it
@@ -85,6 +86,7 @@ def expect(
     return Expectation(
         expected=expected,
         spread=course.spread * np.where(course.is_episode, 1, unrest),
+        isolation=course.isolation,
         adjusted=without(np.where(course.is_spike, expected, values), periodic),
         is_episode=course.is_episode,
         step_scores=course.step_scores,
@@ -117,12 +119,12 @@ class _Course:
 
         for _ in range(2):  # The running median suspects peaks and ends too, which the smoother clears.
             expected, spread = smoother.leave_out(self.pieces, scaled, weights)
-            isolation = np.minimum(spread, 1e6) / min(np.median(spread), 1e6)
+            self.isolation = np.minimum(spread, 1e6) / min(np.median(spread), 1e6)
             is_counted = np.isfinite(spread) & ~self.is_episode
             scores = ((scaled - expected) / spread)[is_counted]
             spread *= series_sds(scores, series[is_counted], len(timeline.lengths))[series]
             self.is_spike = hidden | suspect & (np.abs(scaled - expected) > SPIKE * spread)
             weights = 1.0 - self.is_spike
         # Its two jumps set an episode apart, so its middle is no more in doubt than a row at a series' end.
-        spread = np.where(self.is_episode, spread / np.maximum(isolation / _END_ISOLATION, 1), spread)
+        spread = np.where(self.is_episode, spread / np.maximum(self.isolation / _END_ISOLATION, 1), spread)
         self.expected, self.spread = expected * units, spread * units

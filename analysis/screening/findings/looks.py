@@ -131,7 +131,10 @@ def _views(data: Measurements, design: Design, cells: JudgedCells, is_open: Mask
     known = fitted[np.append(is_open, True)[np.minimum(fitted, data.rows)]]
     if (response := cells.response) is not None:
         fit = least_squares.of_response(data, response, known)
-        yield _off_a_line(data, [fit.prediction], is_open)
+        off = _off_a_line(data, [fit.prediction], is_open)
+        yield from (
+            off._replace(rows=off.rows[first::2]) for first in (0, 1)
+        )  # the user's question has two turns
 
         def blame(rows: Positions) -> Blame:
             ranks = _one_each(data, np.full(len(rows), response.position))

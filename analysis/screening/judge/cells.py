@@ -68,7 +68,7 @@ def _unless_one_wild_predictor(data: Measurements, response: Trial, by_row: Tria
 def _overruled(by_row: Trial, other: Trial) -> Trial:
     """A culprit that `other` predicts too must be somewhat odd there. The ends of a steep group are not."""
     is_covered = np.isin(by_row.oddest, [each.column for each in other.predictions])
-    least = np.where(is_covered, other.normal_p / _SOMEWHAT_ODD, np.nan)
+    least = np.where(is_covered, other.p_values / _SOMEWHAT_ODD, np.nan)
     return replace(by_row, p_values=np.fmax(by_row.p_values, least), normal_p=np.fmax(by_row.normal_p, least))
 
 
@@ -93,7 +93,11 @@ def judge_cells(data: Measurements, design: Design) -> JudgedCells:
     designed: list[Predictor | None] = []
     if data.roles.response is not None:
         try:
-            designed.append((response := fit_response(data, design.components)).predictor)
+            designed.append(
+                (
+                    response := fit_response(data, design.components, by_row.predictions if by_row else [])
+                ).predictor
+            )
         except InputError as error:
             untested.append(f"{data.roles.response} was not tested as a response: {error}".rstrip(".") + ".")
     if design.time is not None:

@@ -16,6 +16,7 @@ from analysis.phrases import count, listing
 from analysis.screening.designs.components import Components
 from analysis.screening.predictors.prediction import Prediction, Predictor, Test, ready_made
 from analysis.screening.predictors.response_model import ROWS_A_TERM, candidates
+from analysis.screening.table.columns import are_few
 from analysis.screening.table.measurements import MOST_COLUMNS, Measurements
 from analysis.screening.table.rounding import decimal_step
 from analysis.screening.thresholds import RANGE_COVERAGE
@@ -73,7 +74,16 @@ def _fit(data: Measurements, model: pd.DataFrame, scale: Transform) -> tuple[Rob
     return fit, Prediction(position, rows, fit.centres(errors), spreads, freedom, "its predictors", scale)
 
 
-def fit_response(data: Measurements, components: Components | None) -> Response:
+def _as_uneven_as(by_row: list[Prediction], own: Prediction) -> Prediction:
+    """Widen the spreads where the row's own regression finds the errors wider, as along one predictor."""
+    spreads = np.full(len(own.rows), np.nan)
+    for each in by_row:
+        expected = each.scale.inverse(each.centres)
+        spreads[each.rows] = each.spreads * own.scale.slope(expected) / each.scale.slope(expected)
+    return replace(own, spreads=np.fmax(own.spreads, spreads * np.nanmedian(own.spreads / spreads)))
+
+
+def fit_response(data: Measurements, components: Components | None, by_row: list[Prediction]) -> Response:
     """Raise InputError, with the reason, if the response cannot be fitted.
 
     A skewed response's relation may bend. The transformed columns then judge it if they predict clearly
@@ -102,6 +112,8 @@ def fit_response(data: Measurements, components: Components | None) -> Response:
                 replace(each, centres=np.where(is_used, each.centres, np.nan))
                 for each, is_used in ((prediction, ~is_kinder), (curved, is_kinder))
             ]
+    if by_row := [each for each in by_row if each.column == position and not data.is_short]:
+        predictions = [_as_uneven_as(by_row, each) for each in predictions]
 
     def remarks(rows: Positions) -> list[str]:
         """Tell bad leverage from harmless."""
@@ -123,6 +135,8 @@ def fit_response(data: Measurements, components: Components | None) -> Response:
     )
     departures = np.abs(fit.residuals.to_numpy()[: data.rows]) / (fit.scale or 1.0)
     # The rows that the fit ignores may be many, and must not pass for a long tail together.
-    regular = None if data.is_short else np.flatnonzero(data.is_teaching & (fit.weights > 0))
-    predictor = Predictor(test, ready_made(predictions), regular, remarks)
+    is_ignored = data.is_teaching & (fit.weights == 0).to_numpy()
+    is_known = data.is_teaching & ~(is_ignored & (not are_few(is_ignored.sum(), data.is_teaching.sum())))
+    known = None if data.is_short else np.flatnonzero(is_known)
+    predictor = Predictor(test, ready_made(predictions), known, remarks, overrules=not data.is_short)
     return Response(position, model, fit, components is not None, departures, predictor)

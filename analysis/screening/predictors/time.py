@@ -37,6 +37,16 @@ def by_neighbours(time: TimeDesign) -> list[Prediction]:
     ]
 
 
+def as_hints(time: TimeDesign) -> list[Prediction]:
+    """The rows' regressions learn the spread, and need only hear of the ends of a series and its gaps."""
+    hints = by_neighbours(time)
+    for place, course in enumerate(time.courses.values()):
+        spreads = np.full(len(time.series), np.nanmedian(course.spreads))
+        spreads[course.rows] *= course.expectation.isolation
+        hints[place] = replace(hints[place], spreads=spreads)
+    return hints
+
+
 def by_trend(data: Measurements, axis: TimeAxis, position: int) -> Prediction:
     """The time itself, as a hint for a column that is not followed. The row's regression finds the slope."""
     times, scale = Transform().standardising(axis.values)(axis.values), data.columns[position].transform

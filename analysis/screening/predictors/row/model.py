@@ -16,7 +16,7 @@ from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Pre
 from analysis.screening.predictors.row.choice import chosen_terms, main_source, telling_categories
 from analysis.screening.predictors.row.regression import Regression, fit_regression
 from analysis.screening.predictors.row.terms import LINE, Hint, Layout, Terms
-from analysis.screening.predictors.time import by_neighbours, by_trend
+from analysis.screening.predictors.time import as_hints, by_trend
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.normal import Normal
 
@@ -97,7 +97,7 @@ class RowModel:
 def hints_of(data: Measurements, design: Design) -> list[list[Hint]]:
     """What the designs suggest for each column. Replicates give none: a pair would blame each other."""
     time = design.time if data.reference is None else None
-    predictions = [] if time is None else by_neighbours(time)
+    predictions = [] if time is None else as_hints(time)
     if time is None and design.axis is not None and data.reference is None:
         predictions = [
             by_trend(data, design.axis, j) for j, each in enumerate(data.columns) if each.is_modelled
