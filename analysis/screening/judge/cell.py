@@ -53,9 +53,9 @@ WEIGHTS = Signs(
     constant=0.53, ratio=0.25, gap=0.82, miss=2.56, few_values=-11.9, few_rows=-2.41, columns=-1.33
 )
 # From odds to a p-value; set on real tables.
-EVEN_P, STEEPNESS = 5e-5, 4  # a row's p-value at even odds, and the power by which it falls with them
+EVEN_P, STEEPNESS = 3.5e-5, 4  # a row's p-value at even odds, and the power by which it falls with them
 MOST_MOVED = 100  # times, by which the odds may move the p-value of the tails
-TRUSTED_FREEDOM = 8  # with more, the tails are better known, and the odds may raise it less and less
+TRUSTED_FREEDOM = 12  # with more, the tails are better known, and the odds may raise it less and less
 _RATIO_LIMITS = (-5, 15)
 _ITSELF, _SMALL_GAP, _LARGE_GAP = 1e-3, 0.05, 2
 _SMALL_MISS, _LARGE_MISS = 0.1, 1.3
