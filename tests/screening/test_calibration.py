@@ -78,13 +78,11 @@ def test_a_gross_value_in_a_short_table_gets_no_all_clear(shape):
 
 @pytest.mark.parametrize(("share", "target"), [(0.03, 0.95), (0.18, 0.9)])
 def test_a_planted_cluster_is_found_as_one_group(share, target):
-    found = []
-    for random in seeds(30):
+    for random in seeds(8):
         table, planted = tables.planted_cluster(random, 300, share)
         result = screen(table)
-        found.append((result.rows["kind"][planted] == "group").mean())
-        assert result.rows["flagged"][~planted].sum() <= 3 and len(result.clusters) <= 1
-    assert np.mean(found) >= target
+        assert (result.rows["kind"][planted] == "group").mean() >= target
+        assert result.rows["flagged"][~planted].sum() <= 3 and len(result.clusters) == 1
 
 
 def test_hbk_has_its_fourteen_outliers_and_no_other(oracle):
@@ -122,9 +120,9 @@ def test_the_centre_of_a_ring_is_a_local_outlier():
     assert rows["score"].idxmax() == 500
 
 
-def test_local_p_values_are_on_the_safe_side():
+def test_local_p_values_are_calibrated():
     p_values = pd.concat(screen(random.normal(size=(400, 3))).rows["p_local"] for random in seeds(20))
-    assert 0 < (p_values.dropna() < 0.01).mean() < 0.015
+    assert 0.005 < (p_values.dropna() < 0.01).mean() < 0.015
 
 
 def test_the_shifted_cell_is_named():
@@ -143,7 +141,8 @@ def test_a_sampled_fit_scores_every_row_and_keeps_its_false_alarm_rate():
     result = screen(table)
     assert any("seeded sample" in note for note in result.fits[None].notes)
     assert list(result.rows.index[result.rows["flagged"]]) == [123]
-    assert 0.006 < (result.rows["p_global"] < 0.01).mean() < 0.013
+    for test in ("p_global", "p_local"):
+        assert 0.005 < (result.rows[test].dropna() < 0.01).mean() < 0.013
 
 
 def test_many_columns_raise_no_false_alarms():

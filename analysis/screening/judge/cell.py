@@ -56,6 +56,7 @@ WEIGHTS = Signs(
 EVEN_P, STEEPNESS = 3.5e-5, 4  # a row's p-value at even odds, and the power by which it falls with them
 MOST_MOVED = 100  # times, by which the odds may move the p-value of the tails
 TRUSTED_FREEDOM = 12  # with more, the tails are better known, and the odds may raise it less and less
+_FEWEST_COLUMNS = 4  # the weights were fitted on few tables with fewer
 _RATIO_LIMITS = (-5, 15)
 _ITSELF, _SMALL_GAP, _LARGE_GAP = 1e-3, 0.05, 2
 _SMALL_MISS, _LARGE_MISS = 0.1, 1.3
@@ -134,7 +135,7 @@ def signs_of(column: Column, prediction: Prediction, values: Floats, ratios: Flo
         miss=np.log(np.minimum(misses, _LARGE_MISS) + _SMALL_MISS),
         few_values=few_values(column),
         few_rows=min(_FEW_ROWS / len(column.measured), 1),
-        columns=np.log(columns),
+        columns=np.log(max(columns, _FEWEST_COLUMNS)),
     )
 
 

@@ -136,7 +136,7 @@ class Trial:
         ranks = self.ranks[rows]
         unblamed = np.flatnonzero(~ranks.any(axis=1))
         ranks[unblamed, self.oddest[rows[unblamed]]] = 1
-        is_blamed = ranks.any(axis=0) | self.judge.predictor.is_joint
+        is_blamed = (ranks.max(axis=0) > 0) | self.judge.predictor.is_joint
         return Blame(ranks, [each.of_rows(rows) for each in self.predictions if is_blamed[each.column]])
 
     @property

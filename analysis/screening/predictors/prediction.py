@@ -1,5 +1,6 @@
 """What every predictor hands to the judge."""
 
+from scipy.special import stdtrit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.tails import FREEDOMS, Tails
 from analysis.methods.transforms import Transform, within_reach
-from analysis.screening.thresholds import NORMAL_REACH
+from analysis.screening.thresholds import RANGE_COVERAGE
 
 # Sources are plural, and complete "... suggest 41 to 60".
 OTHER_ROWS, OTHER_VALUES = "the other rows", "its other values"
 KNOWN_SPREAD = float(FREEDOMS[-1])  # degrees of freedom
+_KNOWN_REACH = float(stdtrit(KNOWN_SPREAD, (1 + RANGE_COVERAGE) / 2))
 
 
 def fellows(category: object) -> str:
@@ -43,7 +45,7 @@ class Prediction:
     def spanning(cls, column: int, rows: Positions, ends: Floats, source: str) -> "Prediction":
         """A normal law whose range has these low and high `ends`, in the column's own units."""
         low, high = (np.broadcast_to(end, len(rows)) for end in ends)
-        spreads = np.maximum((high - low) / (2 * NORMAL_REACH), 1e-12 * np.abs(high) + 1e-300)
+        spreads = np.maximum((high - low) / (2 * _KNOWN_REACH), 1e-12 * np.abs(high) + 1e-300)
         return cls(column, rows, (low + high) / 2, spreads, KNOWN_SPREAD, source, Transform())
 
     def scores(self, values: Floats) -> Floats:

@@ -17,7 +17,7 @@ _NEIGHBOURS = 10
 _MOST_COLUMNS = 4  # in more, a hole is too rare to pay for the search
 _FEWEST_ROWS = 60
 _TAIL_SHARE = 0.15  # of the ratios, to which a Pareto tail is fitted
-_LEAST_TAIL_SCALE = 0.1  # of its logarithms; a normal table's is about that
+_LEAST_TAIL_SCALE = 0.04  # of its logarithms; a large normal table's is about that
 
 _TEST = Test(
     "local",

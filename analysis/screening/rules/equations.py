@@ -3,7 +3,7 @@
 import numpy as np
 
 from analysis.methods.matrix import Floats, Positions
-from analysis.phrases import number
+from analysis.phrases import number, span
 from analysis.screening.designs.equations.equation import BROKEN, Equation
 from analysis.screening.judge import cell
 from analysis.screening.judge.evidence import Suspect
@@ -18,6 +18,7 @@ _BENEFIT_OF_DOUBT = 1.0  # what mending an input must gain before it is blamed
 _POWER_OF_TEN = 5.0  # the like gain for a value that is off by exactly that
 _CHECKED_ELSEWHERE = 10.0  # and the loss for one that another equation bears out
 _IMPOSSIBLE = 100.0  # and for a mended value that its column could not hold
+_WILD_MEND = 8  # half-widths of its range from the middle
 
 TEST = Test(
     "identity",
@@ -44,6 +45,31 @@ def _gains(
     return gains
 
 
+def _breach(
+    data: Measurements,
+    equation: Equation,
+    text: str,
+    row: int,
+    column: int,
+    low: float,
+    high: float,
+    is_range: bool,
+) -> Suspect:
+    typed, value, quote = data.typed.item(row, column), (low + high) / 2, data.quote(row, column)
+    if is_range:
+        sentence, slip = (
+            f"{quote}; {OTHER_VALUES} suggest {span(low, high, typed)}",
+            likely_slip(typed, low, high),
+        )
+    else:
+        gives = "that gives" if column == equation.derived else f"{OTHER_VALUES} give"
+        sentence, margin = f"{quote}, where {gives} {number(value, 5)}", 0.01 * abs(value)
+        slip = likely_slip(typed, value - margin, value + margin)
+    return Suspect(
+        row, data.names[column], typed, low, high, 0.0, f"Most rows satisfy {text}. Here {sentence}.", slip
+    )
+
+
 def equation_rules(data: Measurements, equations: list[Equation], expected: Expected) -> list[Rule]:
     """Each equation also places its derived column in `expected`, in the rows that keep it."""
     if not equations:
@@ -63,19 +89,17 @@ def equation_rules(data: Measurements, equations: list[Equation], expected: Expe
         places = gains.argmax(axis=1)
         columns, mended = equation.columns[places], solved[np.arange(len(rows)), places]
         reach = BROKEN / own[rows] * np.abs(mended - values[rows, columns])  # what rounding leaves open
-        ends, breaches, predictions = mended + np.outer([-1, 1], reach), [], []
-        for row, column, value, low, high in zip(
-            *(each.tolist() for each in (rows, columns, mended, *ends)), strict=True
-        ):
-            gives = "that gives" if column == equation.derived else "its other values give"
-            sentence = (
-                f"Most rows satisfy {text}. Here {data.quote(row, column)}, where {gives} {number(value, 5)}."
-            )
-            typed, margin = values.item(row, column), 0.01 * abs(value)
-            slip = likely_slip(typed, value - margin, value + margin)
-            breaches.append(Suspect(row, data.names[column], typed, low, high, 0.0, sentence, slip))
+        ends, usual = mended + np.outer([-1, 1], reach), expected.quoted(rows, columns)
+        # A mended value that is itself wild comes from another bad cell, so the row's own range stands.
+        is_wild = np.abs(2 * mended - usual.low - usual.high) > _WILD_MEND * (usual.high - usual.low)
+        is_wild &= (columns != equation.derived) & ~(
+            (usual.low < (typed := values[rows, columns])) & (typed < usual.high)
+        )
+        ends[:, is_wild] = usual.low[is_wild], usual.high[is_wild]
+        cells = zip(*(each.tolist() for each in (rows, columns, *ends, is_wild)), strict=True)
+        breaches, predictions = [_breach(data, equation, text, *each) for each in cells], []
         for column in np.unique(columns).tolist():
-            at = columns == column
+            at = (columns == column) & ~is_wild
             predictions.append(Prediction.spanning(column, rows[at], ends[:, at], OTHER_VALUES))
         rules.append(Rule(text, ~np.isnan(own), breaches, predictions))
 

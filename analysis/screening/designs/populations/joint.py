@@ -95,7 +95,8 @@ def _within_categories(data: Measurements) -> tuple[Joint | None, Floats, Floats
     if (cloud := fit_cloud(points[fitted], steps, parameters.coverage, parameters.seed)) is None:
         return None, points, steps
     is_rated = 2 * sum(bool(data.columns[j].why_tied) for j in columns) > len(columns)
-    is_normal = is_rated or looks_normal(cloud.view(points[fitted[cloud.kept]]).filled)
+    bulk = fitted[cloud.kept & np.all([each.codes[fitted] == 0 for each in data.populations], axis=0)]
+    is_normal = is_rated or looks_normal(cloud.view(points[bulk]).filled)
     return Joint(columns, cloud, is_normal, *cloud.distances(points)), points, steps
 
 
@@ -106,8 +107,10 @@ def _with_populations(data: Measurements, labels: Positions) -> Measurements:
 def _search(data: Measurements, measured: Measurements) -> tuple[Joint | None, Populations | None]:
     """Return the populations, and the fit within them."""
     joint, points, steps = _within_categories(data)
-    if joint is None:
-        return None, None
+    if joint is None or (
+        data is not measured and len(joint.columns) == 1
+    ):  # a lone series has episodes instead
+        return joint, None
     margins = None if joint.is_normal else measured.points(joint.columns)
     if (found := find_populations(data, points, steps, joint.cloud, margins)) is not None:
         joint = _within_categories(_with_populations(data, found.labels))[0]
@@ -119,12 +122,12 @@ def fit_jointly(
 ) -> tuple[Measurements, Populations | None, Joint | None]:
     """Find the populations that no category explains, nor the course of `time`. They become a category."""
     joint, populations = _search(data if time is None else time.taken_out_of(data), data)
-    if populations is None:
-        return data, None, joint
-    if time is None and any(column.transform.power != 1 for column in data.columns):
-        # A second population passes for skew. If each is normal as measured, that is the scale.
+    if time is None and joint is not None and any(column.transform.power != 1 for column in data.columns):
+        # A second population passes for skew. If the bulk is normal as measured, that is the scale.
         plain = replace(data, columns=[replace(each, transform=candidates(each)[0]) for each in data.columns])
-        cloud, found = _search(plain, plain)
-        if cloud is not None and found is not None and cloud.is_normal:
-            data, joint, populations = plain, cloud, found
-    return _with_populations(data, populations.labels), populations, joint
+        kept = np.nan_to_num(plain.transformed(data.sample.fitted[joint.cloud.kept])[:, joint.columns])
+        if populations is not None or looks_normal(kept):
+            cloud, found = _search(plain, plain)
+            if cloud is not None and found is not None and cloud.is_normal:
+                data, joint, populations = plain, cloud, found
+    return data if populations is None else _with_populations(data, populations.labels), populations, joint

@@ -1,0 +1,172 @@
+"""Three tiers, ranges that a column could hold, and small changes that make small changes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from analysis import screen
+from analysis.screening.table.sampling import lots_of, take_sample
+from benchmarks import verdict_tables as tables
+
+
+def named(verdict, tier):
+    return np.flatnonzero(verdict.rows[tier]).tolist()
+
+
+def seeds(count):
+    return (np.random.default_rng([16, number]) for number in range(count))
+
+
+def states():
+    """The largest area is ordinary on a log scale, and far out as measured."""
+    area = np.exp(10 + stats.norm.ppf(np.linspace(0.01, 0.99, 50))).round()
+    return pd.DataFrame({"area": area, "rain": np.random.default_rng(0).normal(90, 9, 50).round(1)})
+
+
+def test_an_extreme_that_fits_a_logarithm_is_worth_a_look_and_no_all_clear():
+    verdict = screen(states())
+    assert named(verdict, "flagged") == [] and 49 in named(verdict, "notable")
+    assert verdict.rows["reason"][49].endswith("far above the other rows, though ordinary on a log scale.")
+    assert "None of" not in verdict.summary()
+
+
+def test_a_row_that_sways_the_regression_is_worth_a_look():
+    random = np.random.default_rng(0)
+    x = np.append(random.uniform(0, 10, 29), 19)
+    table = pd.DataFrame({"x": x, "y": x + np.append(random.normal(size=29), -3)})
+    row = screen(table, response="y").rows.iloc[-1]
+    assert (row["notable"], row["kind"]) == (True, "influential")
+
+
+@pytest.mark.parametrize(("rows", "most"), [(300, 5), (10_000, 20)])
+def test_only_a_few_rows_are_worth_a_look(rows, most):
+    verdict = screen(np.random.default_rng(0).lognormal(0, 1.5, (rows, 6)))
+    assert len(named(verdict, "notable")) == most and not verdict.rows.eval("flagged & notable").any()
+
+
+def test_clean_normal_tables_seldom_have_a_row_worth_a_look():
+    assert sum(bool(named(screen(tables.normal(random, 60, 4)), "notable")) for random in seeds(40)) <= 8
+
+
+def test_the_findings_hold_each_named_row_once_and_the_flags_first():
+    table = states().assign(sun=np.r_[np.zeros(15), np.linspace(2000, 2300, 35)])
+    table.loc[3, "rain"] *= 10
+    verdict = screen(table)
+    assert list(dict.fromkeys(verdict.findings["tier"])) == ["flag", "look", "note"]
+    assert sorted(verdict.findings["rows"].sum()) == sorted(
+        named(verdict, "flagged") + named(verdict, "notable")
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"response": "c"}, {"group": "site"}, {"response": "c", "group": "site"}]
+)
+def test_residuals_ranges_and_cells_agree(options):
+    random = np.random.default_rng(1)
+    table = pd.DataFrame(
+        50 + 5 * random.normal(size=(150, 1)) + random.normal(size=(150, 3)), columns=list("abc")
+    )
+    table = table.round(2).assign(site=list("xyz") * 50, total=lambda own: own["a"] + own["b"])
+    table.loc[3, "a"], table.loc[9, "c"], table.loc[[20, 21], "b"] = 500, 70, -999
+    table.loc[30:35, ["a", "b", "c", "total"]] = np.array([20, 90, 20, 110]) + random.normal(
+        size=(6, 1)
+    ).round() * [1, 1, 1, 2]
+    verdict = screen(table, **options)
+    low, high = verdict.ranges(range(150))
+    assert {3, 9, 20, 21} <= set(verdict.cells["row"])
+    for cell in verdict.cells.dropna(subset="expected_low").itertuples():
+        quoted = low.at[cell.row, cell.column], high.at[cell.row, cell.column]
+        assert quoted == pytest.approx((cell.expected_low, cell.expected_high))
+    is_outside, sizes = (verdict.table < low) | (verdict.table > high), verdict.residuals.abs()
+    assert not (is_outside & (sizes < 1.95)).any(axis=None) and not (~is_outside & (sizes > 1.97)).any(
+        axis=None
+    )
+
+
+def test_a_range_is_one_that_the_column_could_hold():
+    for random in seeds(5):
+        table = np.exp(3 * random.normal(size=(60, 1)) + 0.2 * random.normal(size=(60, 4)))
+        table[:3, 0] *= 1e6
+        low, high = screen(table).ranges(range(60))
+        assert (low >= 0).all(axis=None) and (high <= 1.5 * table.max(axis=0)).all(axis=None)
+
+
+def test_an_equation_predicts_no_sound_cell_from_a_bad_one():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"a": random.normal(50, 5, 200), "b": random.normal(20, 2, 200)}).round(1)
+    table["total"] = table["a"] + table["b"]
+    table.loc[7, "a"] *= 10
+    verdict = screen(table)
+    assert list(verdict.cells.query("row == 7")["column"]) == ["a"]
+    assert not (verdict.residuals.loc[7, ["b", "total"]].abs() > 3).any()
+
+
+def test_a_patient_with_one_row_has_no_other_rows():
+    random, codes = np.random.default_rng(0), np.r_[np.repeat(np.arange(80), 4), 80]
+    table = pd.DataFrame({"patient": [f"P{code}" for code in codes]})
+    table["level"] = (random.normal(50, 5, 81)[codes] + random.normal(0, 2.5, 321)).round(1)
+    table.loc[[0, 320], "level"] *= 10
+    reasons = screen(table).rows["reason"]
+    assert "same patient" in reasons[0] and reasons[320].startswith("level is") and "same" not in reasons[320]
+
+
+@pytest.mark.parametrize("middle", [3, 80, 300, 900])
+def test_a_copy_to_three_significant_figures_breaks_no_equation(middle):
+    for random in seeds(4):
+        values = (middle * random.lognormal(0, 0.3, 120)).round(random.choice([0, 2, 3]) + (middle < 10))
+        verdict = screen(pd.DataFrame({"full": values, "short": [float(f"{value:.3g}") for value in values]}))
+        assert "satisfy" not in " ".join(verdict.rows["reason"])
+
+
+@pytest.mark.parametrize("patterns", [4, 6, 12])
+def test_rows_that_repeat_a_few_patterns_are_judged_as_those_few(patterns):
+    few = np.random.default_rng(0).normal(50, 5, (patterns, 5)).round(1)
+    repeated = screen(
+        few[np.r_[np.arange(patterns), np.random.default_rng(1).integers(0, patterns - 1, 200)]]
+    )
+    np.testing.assert_allclose(repeated.rows["p_column"][:patterns], screen(few).rows["p_column"])
+
+
+def test_three_values_can_be_judged():
+    assert named(screen([5.11, 5.13, 9.9]), "flagged") == [2]
+
+
+def test_a_short_column_is_judged_about_as_well_as_by_grubbs():
+    ours = theirs = 0
+    for number, random in enumerate(seeds(90)):
+        values = np.append(6, random.normal(size=(n := 4 + number % 15) - 1))
+        t = stats.t.isf(0.025 / n, n - 2)
+        theirs += (6 - values.mean()) / values.std(ddof=1) > (n - 1) / np.sqrt(n * (1 + (n - 2) / t**2))
+        ours += screen(values).rows["flagged"][0]
+    assert ours >= 0.9 * theirs
+
+
+def test_amounts_typed_in_thousands_are_flagged_beside_true_zeros():
+    fees = np.r_[np.zeros(20), 5000 * np.random.default_rng(0).integers(1, 12, 180), 45, 50]
+    assert named(screen(fees), "flagged") == [200, 201]
+
+
+def test_a_deleted_row_leaves_the_rest_of_the_sample():
+    values = np.random.default_rng(0).normal(size=(9000, 3)).round(1)
+
+    def sample(rows):
+        lots = lots_of(list(enumerate(values[rows].T)), seed=0)
+        return set(rows[take_sample(values[rows], lots, np.ones(len(rows), dtype=bool)).fitted].tolist())
+
+    whole = sample(np.arange(9000))
+    assert len(whole) == 2000 and len(whole ^ sample(np.delete(np.arange(9000), min(whole)))) <= 2
+
+
+def test_one_slip_does_not_lose_the_peats(soil):
+    for random in seeds(8):
+        table = soil.copy()
+        table.iloc[random.integers(len(soil)), random.integers(soil.shape[1])] *= random.choice([10, 0.1])
+        assert screen(table).rows["flagged"][soil["SiO2_B"] < 5].mean() > 0.9
+
+
+def test_time_is_not_dropped_in_silence_from_a_wide_table():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 120))).add_prefix("c")
+    table["date"] = pd.date_range("2020-01-01", periods=30)
+    assert "neighbours in date" in " ".join(screen(table).untested)
+    assert "time" in screen(table, time="date").tests
