@@ -1,11 +1,14 @@
 """Three tiers, ranges that a column could hold, and small changes that make small changes."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from analysis import screen
+from analysis.screening.judge import cell
 from analysis.screening.table.sampling import lots_of, take_sample
 from benchmarks import verdict_tables as tables
 
@@ -75,9 +78,9 @@ def test_residuals_ranges_and_cells_agree(options):
     verdict = screen(table, **options)
     low, high = verdict.ranges(range(150))
     assert {3, 9, 20, 21} <= set(verdict.cells["row"])
-    for cell in verdict.cells.dropna(subset="expected_low").itertuples():
-        quoted = low.at[cell.row, cell.column], high.at[cell.row, cell.column]
-        assert quoted == pytest.approx((cell.expected_low, cell.expected_high))
+    for each in verdict.cells.dropna(subset="expected_low").itertuples():
+        quoted = low.at[each.row, each.column], high.at[each.row, each.column]
+        assert quoted == pytest.approx((each.expected_low, each.expected_high))
     is_outside, sizes = (verdict.table < low) | (verdict.table > high), verdict.residuals.abs()
     assert not (is_outside & (sizes < 1.95)).any(axis=None) and not (~is_outside & (sizes > 1.97)).any(
         axis=None
@@ -170,3 +173,13 @@ def test_time_is_not_dropped_in_silence_from_a_wide_table():
     table["date"] = pd.date_range("2020-01-01", periods=30)
     assert "neighbours in date" in " ".join(screen(table).untested)
     assert "time" in screen(table, time="date").tests
+
+
+def test_the_manual_gives_the_judges_own_constants():
+    manual = (
+        (Path(__file__).parents[2] / "docs" / "screening.md").read_text(encoding="utf-8").replace("−", "-")
+    )
+    signs = manual.split("| Sign | Weight |")[1].split("\n\n")[0].splitlines()[2:]
+    assert [float(line.split("|")[-2]) for line in signs] == list(cell.WEIGHTS)
+    assert f"{cell.EVEN_P:f} exp(-{cell.STEEPNESS} *L*)" in manual
+    assert f"{cell.MOST_MOVED}^min({cell.TRUSTED_FREEDOM} / *ν*, 1)" in manual

@@ -35,6 +35,10 @@ class View(NamedTuple):
     blame: Callable[[Positions], Blame]
 
 
+def most_looks(rows: int) -> int:
+    return max(MOST_ROWS, rows // ROWS_A_LOOK)
+
+
 def _ranked(p_values: Floats, is_open: Mask, tests: float) -> Positions:
     rows = np.flatnonzero(is_open & (p_values * max(tests, 1) < LEVEL))
     return rows[np.argsort(p_values[rows], kind="stable")]
@@ -63,7 +67,7 @@ def _one_each(data: Measurements, columns: Positions) -> Positions:
 
 def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_open: Mask) -> View:
     rows, columns = _oddest_cells(data, least_squares.by_column(data, known), is_open)
-    rows = rows[: 10 * (MOST_ROWS + data.rows // ROWS_A_LOOK)]
+    rows = rows[: 10 * most_looks(data.rows)]
     is_borne_out = np.zeros(data.rows, dtype=bool)
     is_borne_out[rows] = np.abs(cells.expected.residuals[rows, columns[rows]]) < NORMAL_REACH
     is_explained = np.zeros(data.rows, dtype=bool)  # what a category or the time explains is no outlier
@@ -151,7 +155,7 @@ def worth_a_look(
 ) -> list[tuple[Positions, Blame]]:
     """Choose among the rows that are `is_open`. The views take turns, so that none crowds out the others."""
     examples = [level.example for level in levels if level.example]
-    most = max(MOST_ROWS, data.rows // ROWS_A_LOOK) - len(examples)
+    most = most_looks(data.rows) - len(examples)
     for level in levels:  # its one finding covers all its rows
         is_open = is_open & ~level.members
     views, chosen = list(_views(data, design, cells, is_open)), dict[int, int]()

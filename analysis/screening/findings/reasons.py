@@ -93,6 +93,8 @@ def explain(data: Measurements, expected: Expected, rows: Positions, blame: Blam
     texts = (blame.leads or blanks, blame.remarks or blanks, blame.groups or blanks)
     for own, lead, remark, group in zip(suspects, *texts, strict=True):
         first, *others = [each for each in own if not np.isnan(each.low)] or own[:1]
+        if remark:  # it says what else would explain the value, and a slip is then a guess
+            first = first._replace(slip=Slip())
         kind = (
             "group" if group else "cell" if blame.kind == "isolated" and first.column in tied else blame.kind
         )

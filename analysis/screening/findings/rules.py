@@ -12,6 +12,7 @@ from analysis.phrases import listing
 from analysis.screening.findings.account import on_unjudged
 from analysis.screening.findings.finding import FLAG, LOOK, NOTE, Finding
 from analysis.screening.findings.lines import cells_of
+from analysis.screening.findings.looks import most_looks
 from analysis.screening.judge.evidence import Suspect
 from analysis.screening.result import Screening
 from analysis.screening.rules.audit import Audit
@@ -25,6 +26,8 @@ _LEARNT = (
     "Ids, dates, labels and the order of values were checked against rules that nearly all observations kept."
 )
 _DECLARED = "Any observation that broke a rule declared beforehand was flagged."
+_FEWEST_KEPT = 2  # extremes, however many rows the rules find worth a look
+_UNNAMED = {"kind": "", "reason": "", "slip": "", "expected_low": np.nan, "expected_high": np.nan}
 _STEP = 0.01  # of the score
 
 
@@ -86,6 +89,12 @@ def _cells(screening: Screening, suspects: list[Suspect], lapsed: Mask) -> pd.Da
     return cells.reset_index(drop=True)
 
 
+def _crowded_out(rows: pd.DataFrame, others: int) -> Mask:
+    """Mark the least of the rows worth a look, to make room for so many `others`."""
+    ranks = rows["score"].where(rows["notable"]).rank(ascending=False, method="first").to_numpy()
+    return np.asarray(ranks > max(most_looks(len(rows)) - others, _FEWEST_KEPT)) & (others > 0)
+
+
 def _notes(rules: list[Rule]) -> Iterator[Finding]:
     for rule in (rule for rule in rules if rule.tier == NOTE and rule.breaches):
         for column, text in dict.fromkeys((each.column, each.sentence) for each in rule.breaches):
@@ -106,13 +115,16 @@ def with_rules(screening: Screening, audit: Audit) -> Screening:
         is_checked |= rule.is_checked
     own[is_checked] = 1
     own[list(flags)] = [min(breaches[0].p_value, screening.level) for breaches in flags.values()]
-    is_broken, notable = own < 1, rows["notable"].to_numpy(copy=True)
+    is_broken, by_rules = own < 1, [row for row in looks if not rows["flagged"].iloc[row]]
+    # "Just short of a flag" is no longer true of a broken row, and the rules' rows count among the few.
+    lapsed = rows["notable"].to_numpy() & (is_broken | _crowded_out(rows, len(by_rules)))
+    notable = rows["notable"].to_numpy() & ~lapsed
     notable[list(looks)] = True
     # A row whose measurements could not be judged is not cleared by having a sound id.
     counted = np.where(is_broken | notable | (not fields.numbers), own, np.nan)
     p_values, flagged = np.fmin(rows["p_value"].to_numpy(), counted), rows["flagged"].to_numpy() | is_broken
     if named := {row: own for row, own in looks.items() if not flagged[row]} | flags:
-        lapsed = rows["notable"].to_numpy() & is_broken  # "just short of a flag" is no longer true
+        rows = rows.assign(**{name: rows[name].mask(lapsed, empty) for name, empty in _UNNAMED.items()})
         cells = _cells(screening, [each for own in named.values() for each in own], lapsed)
         is_standing = (rows["flagged"] | rows["notable"]).to_numpy() & ~lapsed
         rows, screening = _with_reasons(rows, named, is_standing), replace(screening, cells=cells)

@@ -1,11 +1,11 @@
 """What every predictor hands to the judge."""
 
-from scipy.special import stdtrit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.tails import FREEDOMS, Tails

@@ -24,7 +24,7 @@ FEWEST_ROWS = 8  # fewer cannot both learn a slope and judge by it
 # Set on real tables.
 _SUSPECT_TRUST = 1e-6
 _LEAST_FIRST_SD = 0.05
-_PREDICTED = 0.85  # of a column's SD; a row that leaves more has next to no say
+_PREDICTED = 0.93  # of a column's SD; a row that leaves more has next to no say
 _EXTRAPOLATION_ERROR = 0.15  # of its length
 _MOST_HINTING = 4  # categories of small levels
 
