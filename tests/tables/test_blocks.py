@@ -181,3 +181,17 @@ def test_a_block_beside_the_table_is_not_data(read, block):
 def test_a_rare_measurement_beyond_an_empty_column_stays(read):
     rows = [[f"S{i}", value, "", value / 9 if i < 3 else ""] for i, value in enumerate(VALUES[:, 0])]
     assert list(read(lines([["id", "lead", "", "mercury"], *rows])).table) == ["id", "lead", "mercury"]
+
+
+@pytest.mark.parametrize(
+    "labels", [["arts and crafts", "law"] * 20, ["arts and crafts"] + ["law"] * 39, ["site: upper"] * 40]
+)
+def test_a_sample_with_only_its_label_is_no_note(read, labels):
+    rows = [*zip(VALUES.flat, labels, strict=False), ("", labels[0]), (3.5, "law"), ("Source: a survey", "")]
+    reading = read("mark,subject\n" + lines(rows))
+    assert len(reading.table) == 42 and reading.skipped_rows == {44: "is a note"}
+
+
+def test_a_note_may_stand_in_a_later_column(read):
+    rows = [*((value, "law") for value in VALUES[0]), ("", "all marks are provisional")]
+    assert read("mark,subject\n" + lines(rows)).skipped_rows == {22: "is a note"}

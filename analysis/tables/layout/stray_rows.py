@@ -79,11 +79,15 @@ def _heads_narrower_table(position: int, named: list[int], ends: dict[int, _End]
 
 
 def _reads_as_note(body: Grid, rows: Mask) -> Mask:
-    """Which of `rows` open as notes do, or with a sentence, where the samples' own first cells do not."""
-    first = pc.coalesce(*body.columns)
-    usual, suspects = first.filter(~rows)[:_MOST_EXAMINED], first.filter(rows)
-    result = np.zeros(len(body), dtype=bool)
-    for pattern in (_NOTE, r"\S\s+\S+\s+\S"):
-        if matching(usual, pattern).mean() < 0.05:
-            result[rows] |= matching(suspects, pattern)
+    """Which of `rows` open as notes do, or with a sentence, where the samples in that column do not."""
+    result, unopened = np.zeros(len(body), dtype=bool), rows.copy()
+    for cells in body.columns:
+        if not (opening := unopened & as_mask(cells.is_valid())).any():
+            continue
+        unopened &= ~opening
+        usual, suspects = cells.filter(~rows), cells.filter(opening)
+        for pattern in (_NOTE, r"\S\s+\S+\s+\S"):
+            if matching(usual[:_MOST_EXAMINED], pattern).mean() < 0.05:
+                result[opening] |= matching(suspects, pattern)
+        result[opening] &= ~as_mask(pc.is_in(suspects, value_set=usual.combine_chunks()))  # a rare label
     return result
