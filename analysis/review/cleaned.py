@@ -68,7 +68,7 @@ class Cleaned:
         return decided.where(decided.notna(), None).tolist()
 
     def changes(self, ids: pd.Series | None) -> pd.DataFrame:
-        """A row that was removed has one line, which names no column."""
+        """A row that was removed, or that the reader skipped, has one line, which names no column."""
         review, names = self.review, self.reading.table.columns
         touched = {name for columns in review.blanks.values() for name in columns}
         was = {name: self._as_typed(place) for place, name in enumerate(names) if name in touched}
@@ -77,7 +77,9 @@ class Cleaned:
             row, entry = (review.labels[at], "" if ids is None else ids.iloc[at]), review.entries[at]
             cells = [(name, was[name].iloc[at]) for name in review.blanks.get(at, [])] or [("", "")]
             lines += [(*row, *cell, "", entry.decision, entry.note) for cell in cells]
-        return pd.DataFrame(lines, columns=_CHANGES)
+        for row_number, why in self.reading.skipped_rows.items():
+            lines.append((row_number, "", "", "", "", "", f"Not read as a sample: this row {why}."))
+        return pd.DataFrame(sorted(lines, key=lambda line: line[0]), columns=_CHANGES)
 
     def write_workbook(self, path: Path) -> None:
         from analysis.review.sheet import Sheet, new_workbook

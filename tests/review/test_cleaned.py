@@ -58,6 +58,19 @@ def test_only_what_was_decided_changes(desk, samples):
     assert desk.data.read_bytes() == before and "Up to date" in desk.run()
 
 
+def test_a_row_that_the_reader_skips_is_logged(desk, samples):
+    desk.run(samples)
+    desk.decide({10: "error"})
+    header, *rows = desk.data.read_text().splitlines()
+    desk.data.write_text("\n".join([header, *rows[:5], header, *rows[5:], "Source: our own laboratory"]))
+    desk.run()
+
+    changes = as_text(desk.out / "changes.csv")
+    assert changes[["row", "decision"]].to_numpy().tolist() == [["7", ""], ["13", "error"], ["63", ""]]
+    assert changes["note"].iloc[-1] == "Not read as a sample: this row is a note."
+    assert len(desk.csv("cleaned.csv")) + len(changes) == 62
+
+
 def test_they_follow_the_decisions(desk, samples):
     desk.run(samples)
     desk.decide({10: "error"})
