@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import analysis
+from analysis import bundled_files
 from analysis.chapters.findings.sections.clusters import common_label
 from analysis.chapters.findings.sections.methods import methods_paragraph
 
@@ -131,10 +132,12 @@ def test_zeros_for_missing_are_one_finding(page):
     assert "zinc is 0 in these 7 rows, which looks like a zero for missing" in first_paragraph(page(table))
 
 
-def test_the_study_has_the_verdict_of_screen(run_chapter, soil):
+def test_the_study_has_the_verdict_of_screen(run_chapter):
     run = run_chapter("00_findings", teaching=True)
+    # The whole file, as the sites' coordinates take part in the verdict.
+    rows = analysis.screen(pd.read_csv(bundled_files.SOIL), columns=bundled_files.SOIL_COLUMNS).rows
 
-    assert run.results["flagged"] == analysis.screen(soil).rows["flagged"].sum()
+    assert [run.results["flagged"], run.results["notable"]] == rows[["flagged", "notable"]].sum().tolist()
 
 
 def test_a_method_does_not_miss_a_row_that_it_could_not_test(page):
