@@ -71,6 +71,12 @@ class Source:
         """The measurements. Cells may be missing or infinite."""
         return self.everything[self.roles.measurements].astype(float)
 
+    @property
+    def measured_coordinates(self) -> list[Any]:
+        """The measurements that only say where a row is."""
+        place = self.roles.coordinates
+        return [name for name in self.roles.measurements if place is not None and name in place.names]
+
     @cached_property
     def ids(self) -> pd.Series | None:
         """The id of each row, as text."""

@@ -1,6 +1,7 @@
 """The user's own regression: one model for the findings and for the chapters on regression."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -11,7 +12,11 @@ from analysis.screening.predictors.response_model import response_model
 
 def model_table(source: Source) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     """Return the predictors and last the response, and why any other column is no predictor."""
-    return response_model(source.everything, source.roles, source.parameters.predictors)
+    named = source.parameters.predictors
+    place = [] if named else source.measured_coordinates
+    amounts = [name for name in source.roles.measurements if name not in place]
+    table, left_out = response_model(source.everything, replace(source.roles, measurements=amounts), named)
+    return table, dict.fromkeys(place, "is a coordinate") | left_out
 
 
 def least_squares_model(source: Source, log_response: bool) -> Model:

@@ -124,3 +124,34 @@ def test_the_verdict_takes_the_named_predictors_even_if_derived_or_unscreened(fi
     table = field.assign(total=field["rain"] + field["wind"], day=range(60))
     verdict = analysis.screen(table, response="crop", predictors=["total", "soil", "day"])
     assert verdict.regression.predictors == ["total", "soil", "day"] and verdict.rows["by_response"][3]
+
+
+def test_a_missing_robust_fit_is_explained(page, field):
+    table = field.dropna().drop(index=3)
+    run = page(table.assign(total=(table["rain"] + table["crop"]).round(2)), response="total")
+
+    assert "regression" not in run.results and "all" in run.results["fits"]
+    assert "no robust fit of this model to set beside it. total was not tested as a response" in run.text
+    assert "The fit is exact" in run.text and "<th>p-value" not in run.text
+
+
+def test_coordinates_are_neither_averaged_nor_predictors_unless_named(page, field):
+    random = np.random.default_rng(1)
+    table = field.assign(latitude=random.uniform(50, 51, 60), longitude=random.uniform(4, 5, 60))
+    results = page(table, response="crop").results
+
+    assert set(results["moments"]) == {"rain", "wind", "crop"}
+    slopes = ["rain", "wind", "soil[loam]", "soil[sand]"]
+    assert list(results["fits"]["all"]["terms"])[1:] == list(results["regression"])[1:] == slopes
+    assert "latitude" in page(table, response="crop", predictors=["rain", "latitude"]).results["regression"]
+
+
+@pytest.mark.parametrize("response", [None, "crop"])
+def test_a_table_of_little_but_coordinates(page, field, response):
+    random = np.random.default_rng(1)
+    table = pd.DataFrame({"latitude": random.uniform(50, 51, 60), "longitude": random.uniform(4, 5, 60)})
+    table.loc[3] = 4.5, 50.5
+    run = page(table.assign(crop=field["crop"]) if response else table, response=response)
+
+    assert run.results["top_rows"] == [5] and "No row is flagged" not in run.text
+    assert list(run.results.get("moments", [])) == ["crop"] * bool(response)

@@ -33,6 +33,11 @@ class Estimates:
         about = model.outcome.name, model.names, model.baselines, model.left_out
         return cls(*about, len(model.outcome), summary.r_squared, terms)
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are only the computer's rounding."""
+        return self.r_squared > 1 - 1e-14
+
 
 @dataclass(frozen=True)
 class Refit:
@@ -53,8 +58,7 @@ class Refit:
         slopes = first.add_suffix("_with").join(second.add_suffix("_without"))
         moved = slopes["estimate_with"] - slopes["estimate_without"]
         slopes["shift"] = moved / slopes["standard_error_without"]
-        is_exact = self.before.r_squared > 1 - 1e-14  # then all that differs is rounding
-        is_real = slopes["estimate_without"].isna() | (not is_exact)
+        is_real = slopes["estimate_without"].isna() | (not self.before.is_exact)
         slopes["turns"] = is_real & (slopes["sign_with"] != slopes["sign_without"].fillna(0))
         is_moved = (slopes["shift"].abs() > SLOPE_SHIFT) | slopes["estimate_without"].isna()
         is_moved &= ~np.isclose(slopes["estimate_with"], slopes["estimate_without"], rtol=1e-9, atol=0)

@@ -1,7 +1,7 @@
 """The rows go in steps: what was decided, then the open flags, then the open rows worth a look."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -102,8 +102,11 @@ def _blank_cells(screening: Screening, review: Review) -> Mask:
 def impact_of(source: Source, screening: Screening, review: Review) -> Impact:
     """Compare each step with the one before. A row that was marked ok stays in throughout."""
     model, no_model = None, ""
-    if not source.roles.measurements:
+    place = source.measured_coordinates  # a mean longitude means nothing
+    if source.roles.measurements == place:
         return Impact(None, no_model)
+    if place:
+        screening = replace(screening, table=screening.table.drop(columns=place, errors="ignore"))
     if source.roles.response is not None:
         try:
             model = least_squares_model(source, source.parameters.log_response)

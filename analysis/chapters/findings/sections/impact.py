@@ -92,7 +92,6 @@ def show_impact(impact: Impact, screening: Screening, has_kept_rows: bool, refer
         show_model(impact, impact.model)
     elif impact.no_model:
         say("There is no least-squares fit to compare. {why}", why=impact.no_model)
-    if screening.regression is not None:
-        show_robust_fit(impact, screening.regression, reference)
+    show_robust_fit(impact, screening, reference)
     if impact.steps:
         _show_summaries(impact, bool(screening.group))

@@ -8,11 +8,11 @@ from analysis.chapters.findings.impact.refits import Estimates
 from analysis.chapters.findings.impact.steps import Impact, Tier
 from analysis.chapters.findings.impact.words import p_text
 from analysis.methods.regression.model import CONFIDENCE
-from analysis.methods.regression.result import RobustRegression
 from analysis.notebook.coefficients import show_coefficients
 from analysis.notebook.page import record, say, show_table
 from analysis.notebook.rounding import AS_ROUNDED, rounded_value
 from analysis.phrases import listing, number, percent
+from analysis.screening.result import Screening
 
 _MOST_TERMS = 12
 _FITS = {
@@ -61,6 +61,8 @@ def _caption(impact: Impact, model: Estimates, shown: int) -> str:
         f"{name} = {level}" for name, level in model.baselines.items() if name in model.predictors
     ]:
         caption += f" A level in brackets is compared with {listing(baselines, 4)}."
+    if model.is_exact:
+        caption += " The fit is exact, so it has no intervals or p-values."
     if shown < len(model.terms) - 1:
         caption += f" Of {len(model.terms) - 1:,} terms, {shown} are here; results.json has all."
     if model.left_out:
@@ -79,6 +81,7 @@ def show_model(impact: Impact, model: Estimates) -> None:
     header = ["Term", "Fit", "Estimate", f"{percent(CONFIDENCE)} interval", "p-value", "Conclusion"]
     table = pd.DataFrame(lines, columns=header)
     table = table if table["Conclusion"].any() else table.drop(columns="Conclusion")
+    table = table[header[:3]] if model.is_exact else table
     show_table(table, _caption(impact, model, len(names)), {"Estimate": AS_ROUNDED})
     if any(step.refit for step in impact.open_steps):
         say(
@@ -93,14 +96,19 @@ def show_model(impact: Impact, model: Estimates) -> None:
         record(coefficients=pd.DataFrame(both, fits["all"].index))
 
 
-def show_robust_fit(impact: Impact, fit: RobustRegression, reference: str) -> None:
-    """Set the verdict's fit beside the least squares that the page has just shown, and no second one."""
-    model = impact.fits.get(Tier.CLEANED, impact.model)
+def show_robust_fit(impact: Impact, screening: Screening, reference: str) -> None:
+    """Set the verdict's fit beside the least squares that the page has just shown, or say why not."""
+    model, fit = impact.fits.get(Tier.CLEANED, impact.model), screening.regression
+    if fit is None:
+        if model is not None:
+            why = " ".join(line for line in screening.untested if "as a response" in line)
+            say("The verdict has no robust fit of this model to set beside it. {why}", why=why)
+        return
+    ordinary, terms = fit.least_squares, fit.coefficients.dropna().index
     if reference:
         say("The verdict's own regression, below, was fitted to the rows of {file}.", file=reference)
-        show_coefficients(fit, fit.least_squares)
-    elif model is not None:
-        ordinary = model.terms["estimate"]
-        ordinary = ordinary.set_axis([fit.coefficients.index[0], *ordinary.index[1:]])
-        if ordinary.index.equals(fit.coefficients.dropna().index) and ordinary.index.is_unique:
-            show_coefficients(fit, ordinary)
+    elif model is not None and terms.is_unique and terms[1:].equals(model.terms.index[1:]):
+        ordinary = model.terms["estimate"].set_axis(terms)
+    else:
+        say("The verdict's own regression, below, is on {predictors}.", predictors=listing(fit.predictors))
+    show_coefficients(fit, ordinary)
