@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.tails import student_p_values
+from analysis.methods.transforms import quantiles
 from analysis.screening.designs.design import Design
 from analysis.screening.findings.levels.apart import Level
 from analysis.screening.judge.cells import JudgedCells
@@ -26,6 +27,7 @@ from analysis.screening.thresholds import NORMAL_REACH
 
 MOST_ROWS, ROWS_A_LOOK = 5, 500
 LEVEL = 0.05  # of each view, with Bonferroni's allowance for its cells
+_MANY_ROWS, _RARE = 10_000, 0.003  # a share; more than the one row in 500 that can be named
 
 
 class View(NamedTuple):
@@ -44,17 +46,32 @@ def _ranked(p_values: Floats, is_open: Mask, tests: float) -> Positions:
     return rows[np.argsort(p_values[rows], kind="stable")]
 
 
+def _known(data: Measurements, is_open: Mask) -> Positions:
+    """The fitted rows that are not flagged."""
+    return data.sample.fitted[np.append(is_open, True)[np.minimum(data.sample.fitted, data.rows)]]
+
+
+def _suspects(data: Measurements, cells: JudgedCells) -> Positions:
+    """In a large table, only rows with a rare value or a rare residual can be among the few."""
+    if data.rows <= _MANY_ROWS:
+        return np.arange(data.rows)
+    sizes, is_rare = np.fmax.reduce(np.abs(cells.expected.residuals), axis=1), np.zeros(data.rows, dtype=bool)
+    for column, values in zip(data.columns, data.values[: data.rows].T, strict=True):
+        if column.is_modelled:
+            low, high = quantiles(column.measured, [_RARE, 1 - _RARE])
+            is_rare |= (values < low) | (values > high)
+    return np.flatnonzero(is_rare | (sizes >= np.quantile(np.nan_to_num(sizes[::10]), 1 - 10 * _RARE)))
+
+
 def _oddest_cells(
     data: Measurements, predictions: list[Prediction], is_open: Mask
 ) -> tuple[Positions, Positions]:
     """Return the rows with a cell that passes, and every row's oddest column."""
     p_values, columns, cells = np.ones(data.rows), np.zeros(data.rows, np.intp), 0
     for each in predictions:
-        sizes = np.abs(each.scores(data.measured(each.column)[: data.rows]))
-        far, cells = (
-            each.take(at := np.flatnonzero(sizes > -ndtri(LEVEL / (2 * data.rows)))),
-            cells + int((sizes >= 0).sum()),
-        )
+        sizes = np.abs(each.scores(data.measured(each.column, each.rows)))
+        far = each.take(at := np.flatnonzero(sizes > -ndtri(LEVEL / (2 * data.rows))))
+        cells += int((sizes >= 0).sum()) * data.rows // len(sizes)
         own = np.maximum(student_p_values(sizes[at], far.freedom), 1e-300 / sizes[at])
         is_odder = own < p_values[far.rows]
         p_values[far.rows[is_odder]], columns[far.rows[is_odder]] = own[is_odder], each.column
@@ -65,8 +82,10 @@ def _one_each(data: Measurements, columns: Positions) -> Positions:
     return (columns[:, None] == np.arange(len(data.columns))).astype(np.int8)
 
 
-def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_open: Mask) -> View:
-    rows, columns = _oddest_cells(data, least_squares.by_column(data, known), is_open)
+def _in_its_column(
+    data: Measurements, cells: JudgedCells, predictions: list[Prediction], is_open: Mask
+) -> View:
+    rows, columns = _oddest_cells(data, predictions, is_open)
     rows = rows[: 10 * most_looks(data.rows)]
     is_borne_out = np.zeros(data.rows, dtype=bool)
     is_borne_out[rows] = np.abs(cells.expected.residuals[rows, columns[rows]]) < NORMAL_REACH
@@ -86,7 +105,7 @@ def _in_its_column(data: Measurements, cells: JudgedCells, known: Positions, is_
         return f"That is far {'above' if score > 0 else 'below'} the other rows, though {excuse}."
 
     def blame(rows: Positions) -> Blame:
-        own, others = columns[rows], np.setdiff1d(known, rows)
+        own, others = columns[rows], np.setdiff1d(_known(data, is_open), rows)
         predictions = [
             Prediction.spanning(
                 j, rows[own == j], middle(finite(np.sort(data.values[others, j]))), OTHER_ROWS
@@ -102,7 +121,7 @@ def _off_a_line(data: Measurements, predictions: list[Prediction], is_open: Mask
     rows, columns = _oddest_cells(data, predictions, is_open)
 
     def blame(rows: Positions) -> Blame:
-        own = [each.take(rows[columns[rows] == each.column]) for each in predictions]
+        own = [each.of_rows(rows[columns[rows] == each.column]) for each in predictions]
         excuses = (
             "a curve or a long tail could explain it"
             if data.columns[j].transform.power == 1
@@ -131,22 +150,20 @@ def _in_a_tail(trial: Trial, is_open: Mask) -> View:
 
 
 def _views(data: Measurements, design: Design, cells: JudgedCells, is_open: Mask) -> Iterator[View]:
-    fitted = data.sample.fitted
-    known = fitted[np.append(is_open, True)[np.minimum(fitted, data.rows)]]
+    known, suspects = _known(data, is_open), _suspects(data, cells)
     if (response := cells.response) is not None:
         fit = least_squares.of_response(data, response, known)
         off = _off_a_line(data, [fit.prediction], is_open)
-        yield from (
-            off._replace(rows=off.rows[first::2]) for first in (0, 1)
-        )  # the user's question has two turns
+        # The user's own question has two turns.
+        yield from (off._replace(rows=off.rows[first::2]) for first in (0, 1))
 
         def blame(rows: Positions) -> Blame:
             ranks = _one_each(data, np.full(len(rows), response.position))
             return Blame(ranks, [fit.prediction.take(rows)], "influential", remarks=fit.remarks(rows))
 
         yield View(fit.swaying[is_open[fit.swaying]], blame)
-    yield _in_its_column(data, cells, known, is_open)
-    yield _off_a_line(data, least_squares.by_row(data, design, cells.categories, known), is_open)
+    yield _in_its_column(data, cells, least_squares.by_column(data, known, suspects), is_open)
+    yield _off_a_line(data, least_squares.by_row(data, design, cells.categories, known, suspects), is_open)
     yield from (_in_a_tail(trial, is_open) for trial in cells.trials)
 
 

@@ -93,11 +93,8 @@ def judge_cells(data: Measurements, design: Design) -> JudgedCells:
     designed: list[Predictor | None] = []
     if data.roles.response is not None:
         try:
-            designed.append(
-                (
-                    response := fit_response(data, design.components, by_row.predictions if by_row else [])
-                ).predictor
-            )
+            response = fit_response(data, design.components, by_row.predictions if by_row else [])
+            designed.append(response.predictor)
         except InputError as error:
             untested.append(f"{data.roles.response} was not tested as a response: {error}".rstrip(".") + ".")
     if design.time is not None:

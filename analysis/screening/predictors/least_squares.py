@@ -36,21 +36,26 @@ def _deleted(
     return errors / slack, np.sqrt(variances * np.where(is_known, 1 / slack, 1 + leverages)), freedoms
 
 
-def _is_known(data: Measurements, known: Positions) -> Mask:
-    """Mark the table's rows that are `known`, or stand for one that is."""
+def _is_known(data: Measurements, known: Positions, rows: Positions) -> Mask:
+    """Mark the `rows` that are `known`, or stand for one that is."""
     is_known = np.zeros(len(data.sample.fitted) + 1, dtype=bool)
     is_known[data.sample.place[known]] = True
-    return is_known[data.sample.place[: data.rows]]
+    return is_known[data.sample.place[rows]]
 
 
 def _prediction(
-    data: Measurements, position: int, scale: Transform, deleted: tuple[Floats, ...], source: str
+    data: Measurements,
+    position: int,
+    rows: Positions,
+    scale: Transform,
+    deleted: tuple[Floats, ...],
+    source: str,
 ) -> Prediction:
     """No spread is less than the column's step, or its next value would be wild."""
-    (errors, spreads, freedoms), values = deleted, data.values[: data.rows, position]
+    (errors, spreads, freedoms), values = deleted, data.values[rows, position]
     spreads = np.hypot(spreads, data.columns[position].step * scale.slope(values) / 2)
     centres = scale(values).clip(-_FARTHEST, _FARTHEST) - errors
-    return Prediction(position, np.arange(data.rows), centres, spreads, freedoms, source, scale)
+    return Prediction(position, rows, centres, spreads, freedoms, source, scale)
 
 
 def _has_extremes(data: Measurements, position: int) -> bool:
@@ -58,26 +63,27 @@ def _has_extremes(data: Measurements, position: int) -> bool:
     return data.columns[position].is_modelled and not data.columns[position].is_rating
 
 
-def by_column(data: Measurements, known: Positions) -> list[Prediction]:
+def by_column(data: Measurements, known: Positions, rows: Positions) -> list[Prediction]:
     """Each value by the mean and SD of the `known` rows."""
-    predictions, is_known, rows = [], _is_known(data, known), np.arange(data.rows)
+    predictions, is_known = [], _is_known(data, known, rows)
     for position in (j for j in range(len(data.columns)) if _has_extremes(data, j)):
         scale = Transform().standardising((column := data.columns[position]).measured)
-        points = scale(data.measured(position))
-        if len(seen := finite(points[known])) >= FEWEST_ROWS:
-            law = by_the_others(points[: data.rows], seen, is_known, (column.step / scale.spread / 2) ** 2)
+        if len(seen := finite(scale(data.measured(position, known)))) >= FEWEST_ROWS:
+            law = by_the_others(
+                scale(data.measured(position, rows)), seen, is_known, (column.step / scale.spread / 2) ** 2
+            )
             predictions.append(Prediction(position, rows, *law, OTHER_ROWS, scale))
     return predictions
 
 
-def _regressions(points: Floats, known: Positions, is_known: Mask, targets: int) -> list[tuple[Floats, ...]]:
-    """Regress each of the first `targets` columns on all the others, by one covariance."""
+def _regressions(points: Floats, known: Floats, is_known: Mask, targets: int) -> list[tuple[Floats, ...]]:
+    """Regress each of the first `targets` columns on all the others, by the `known` rows' covariance."""
     n, p = len(known), points.shape[1]
-    location, covariance = expectation_maximisation(points[known], np.zeros(p), np.eye(p), steps=5)
+    location, covariance = expectation_maximisation(known, np.zeros(p), np.eye(p), steps=5)
     covariance += 1e-7 * np.eye(p)
     terms, found = np.linalg.matrix_rank(covariance, tol=1e-6), np.empty((3, targets, len(is_known)))
     for block in blocks(len(is_known), p):
-        view = conditional(points[: len(is_known)][block], location, covariance)
+        view = conditional(points[block], location, covariance)
         errors, variances = view.errors[:, :targets], view.variances[:, :targets]
         leverages = 1 / n + (view.squared_distances[:, None] - errors**2 / variances) / (n - 1)
         found[:, :, block] = errors.T, leverages.T, variances.T * (n - 1)
@@ -85,7 +91,7 @@ def _regressions(points: Floats, known: Positions, is_known: Mask, targets: int)
 
 
 def by_row(
-    data: Measurements, design: Design, categories: list[Hashable], known: Positions
+    data: Measurements, design: Design, categories: list[Hashable], known: Positions, rows: Positions
 ) -> list[Prediction]:
     """Each value by a line in the other columns and the `categories`, unless it is in a series."""
     usable = [j for j, each in enumerate(data.columns) if data.is_free[j] and len(each.distinct) > 1]
@@ -98,13 +104,13 @@ def by_row(
         return []
     columns = targets + [j for j in usable if j not in targets]
     scales = [Transform().standardising(data.values[known, j]) for j in columns]
-    lines = [
-        scale(data.values[:, j]).clip(-_FARTHEST, _FARTHEST) for j, scale in zip(columns, scales, strict=True)
-    ]
-    points = np.array([*lines, *(each.codes == level for each in labels for level in range(each.size))]).T
-    fits = _regressions(points, known, _is_known(data, known), len(targets))
+    both = np.r_[rows, known]
+    lines = [scale(data.values[both, j]) for j, scale in zip(columns, scales, strict=True)]
+    lines += [each.codes[both] == level for each in labels for level in range(each.size)]
+    points, fitted = np.split(np.array(lines).T.clip(-_FARTHEST, _FARTHEST), [len(rows)])
+    fits = _regressions(points, fitted, _is_known(data, known, rows), len(targets))
     return [
-        _prediction(data, j, scale, fit[:3], OTHER_VALUES)
+        _prediction(data, j, rows, scale, fit[:3], OTHER_VALUES)
         for j, scale, fit in zip(targets, scales, fits, strict=False)
     ]
 
@@ -130,11 +136,14 @@ def of_response(data: Measurements, response: Response, known: Positions) -> Res
     )
     terms = pd.get_dummies(response.model.iloc[:, :-1], drop_first=True, dtype=float).to_numpy().T
     points = np.array([scale(values), *(Transform().standardising(line[known])(line) for line in terms)]).T
-    points, is_known = points.clip(-_FARTHEST, _FARTHEST), _is_known(data, known)
-    errors, spreads, freedoms, leverages = _regressions(points, known, is_known, 1)[0]
+    points, everyone = points.clip(-_FARTHEST, _FARTHEST), np.arange(data.rows)
+    is_known = _is_known(data, known, everyone)
+    errors, spreads, freedoms, leverages = _regressions(points[: data.rows], points[known], is_known, 1)[0]
     # Cook's distance from the deleted residual.
     squares = (errors / spreads) ** 2 * (freedoms + 1) / (freedoms + (errors / spreads) ** 2)
     distances = np.nan_to_num(squares * leverages / (1 - leverages) / points.shape[1]) * is_known
     rows = np.flatnonzero(distances > SWAY)
-    prediction = _prediction(data, response.position, scale, (errors, spreads, freedoms), "its predictors")
+    prediction = _prediction(
+        data, response.position, everyone, scale, (errors, spreads, freedoms), "its predictors"
+    )
     return ResponseFit(prediction, rows[np.argsort(-distances[rows])], distances)

@@ -77,7 +77,7 @@ def _fit(data: Measurements, model: pd.DataFrame, scale: Transform) -> tuple[Rob
 def _as_uneven_as(by_row: list[Prediction], own: Prediction) -> Prediction:
     """Widen the spreads where the row's own regression finds the errors wider, as along one predictor."""
     spreads = np.full(len(own.rows), np.nan)
-    for each in by_row:
+    for each in reversed(by_row):  # the first has every other cell of the row in view
         expected = each.scale.inverse(each.centres)
         spreads[each.rows] = each.spreads * own.scale.slope(expected) / each.scale.slope(expected)
     return replace(own, spreads=np.fmax(own.spreads, spreads * np.nanmedian(own.spreads / spreads)))

@@ -25,7 +25,7 @@ MOST_COLUMNS = 60  # for a regression each, whose time grows with the cube of th
 _SEVERAL_COLUMNS, _FEWEST_ROWS_A_COLUMN = 20, 3  # on simulations: with fewer, it flags most clean tables
 _SHORT_ROWS_A_COLUMN, _SHORT_WIDE_ROWS = 4, 100
 _ROWS_A_LEVEL = 6  # in smaller levels one slip would drag its level's coefficient along
-_BULK = [0.03, 0.97]
+_BULK, _FARTHEST_BULK = [0.03, 0.97], 1e4  # in SDs; the square of that must fit single precision
 _REACH = 0.9  # a predictor counts up to this many widths of its bulk past that bulk; set on real tables
 
 
@@ -132,6 +132,7 @@ class Measurements:
             if len(column.usual):
                 usual = column.transform(column.usual)
                 ends[:, position] = min(ends[0, position], usual.min()), max(ends[1, position], usual.max())
+        ends = ends.clip(-_FARTHEST_BULK, _FARTHEST_BULK)
         return ends + np.outer([-_REACH, _REACH], np.maximum(ends[1] - ends[0], 1))
 
     @cached_property
