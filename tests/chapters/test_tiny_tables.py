@@ -51,5 +51,6 @@ def test_every_chapter_takes_any_tiny_table(run_chapter, saved, monkeypatch, see
 def test_the_default_command_gives_a_whole_report(saved, tmp_path, seed):
     printed = Project(tmp_path).run(saved(tiny_table(seed)))
     wanted = [chapter.name for chapter in CHAPTERS if not chapter.lacks({})]
+    wanted.remove("11_compositions_and_maps")  # these tables have neither parts nor places
     assert sorted(path.stem for path in tmp_path.glob("reports/table/chapters/*.ipynb")) == wanted
     assert "warns" not in printed
