@@ -4,6 +4,7 @@ This is intervention analysis with the dates unknown. Every model of the noise i
 without each change, and the evidence is the best likelihood with it over the best without.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -47,24 +48,25 @@ def find_interventions(times: Floats, values: Floats) -> tuple[list[Intervention
     unit = values.std()
     if not unit > 1e-12 * np.abs(values).max():
         return [], np.zeros(len(values))
-    searches = [_Search(times, (values - values.mean()) / unit) for _ in range(2)]
+    searches = [_Search(times, (values - values.mean()) / unit)] * 2
     # Two steps can mask each other as wandering, so one search lets least squares choose where they lie.
-    for search, models in zip(searches, (slice(None), slice(0, 1)), strict=True):
-        while len(search.changes) < _MOST_CHANGES and search.is_promising() and search.extend(models):
-            pass
+    for turn, models in enumerate((slice(None), slice(0, 1))):
+        while searches[turn].is_promising() and (change := searches[turn].likeliest(models)):
+            searches[turn] = searches[turn].with_change(change)
     return max(searches, key=lambda search: search.merits().max()).result(unit)
 
 
 @lru_cache(maxsize=8)
-def _responses(length: int) -> Floats:
-    """Return what each model's whitening makes of an impulse, a step and a ramp: 3 x models x length."""
+def _responses(length: int, padded: int) -> tuple[Floats, Floats, Floats]:
+    """Return each model's whitened step and ramp, its own spectrum, and the conjugates of theirs."""
     impulses = np.zeros((len(_NOISES), length))
     for impulse, (autoregressive, moving) in zip(impulses, _NOISES, strict=True):
         impulse[: len(autoregressive) + 1] = np.poly(autoregressive)
         bands = np.repeat(np.atleast_1d(np.poly(moving))[:, None], length, axis=1)
         impulse[:] = lapack.dtbtrs(bands, impulse, uplo="L")[0]
     impulses = np.tile(impulses, (2, 1))  # without a trend, then with one
-    return np.array([impulses, impulses.cumsum(axis=1), impulses.cumsum(axis=1).cumsum(axis=1)])
+    shapes = np.array([impulses.cumsum(axis=1), impulses.cumsum(axis=1).cumsum(axis=1)])
+    return shapes, scipy.fft.rfft(impulses, padded), scipy.fft.rfft(shapes, padded).conj()
 
 
 class _Search:
@@ -72,18 +74,17 @@ class _Search:
 
     def __init__(self, times: Floats, values: Floats) -> None:
         self.length, self.padded = len(values), scipy.fft.next_fast_len(2 * len(values), real=True)
-        responses = _responses(self.length)
-        self.shapes, spectra = responses[1:], scipy.fft.rfft(responses, self.padded)
-        self.shape_spectra = spectra[1:].conj()
+        self.shapes, spectra, self.shape_spectra = _responses(self.length, self.padded)
         self.whitened, trend = (
-            scipy.fft.irfft(spectra[0] * scipy.fft.rfft(x, self.padded), self.padded)[:, : self.length]
+            scipy.fft.irfft(spectra * scipy.fft.rfft(x, self.padded), self.padded)[:, : self.length]
             for x in (values, (times - times[0]) / np.ptp(times))
         )
         self.has_trend = np.arange(len(trend)) >= len(_NOISES)
-        self.residuals = self.whitened.copy()
+        self.residuals = self.whitened
         # For each shape, model and start: the squared length of what the regressors so far leave of it.
         self.norms = np.cumsum(self.shapes**2, axis=2)[..., ::-1]
-        self.unexplained = self.norms.copy()
+        self.unexplained, self.products, self.counted = self.norms, self._against_shapes(self.whitened), 0
+        self.sequels: dict[tuple[int, int], _Search] = {}  # the two searches often go the same way
         self.regressors: list[Floats] = []
         self.basis: list[Floats] = []
         self.changes: list[tuple[int, int]] = []
@@ -101,17 +102,20 @@ class _Search:
         ]
 
     def _add(self, regressor: Floats) -> None:
-        self.regressors.append(regressor)
+        self.regressors = [*self.regressors, regressor]
         for earlier in self.basis:
             regressor = regressor - earlier * (earlier * regressor).sum(axis=1, keepdims=True)
         direction = regressor / np.maximum(np.linalg.norm(regressor, axis=1, keepdims=True), 1e-9)
-        self.basis.append(direction)
-        self.residuals -= direction * (direction * self.residuals).sum(axis=1, keepdims=True)
-        self.unexplained -= self._against_shapes(direction) ** 2
+        self.basis = [*self.basis, direction]
+        self.residuals = self.residuals - direction * (direction * self.residuals).sum(axis=1, keepdims=True)
 
-    def extend(self, models: slice) -> bool:
-        """Add the change that these `models` find likeliest, if there is room for one."""
-        gains = self._against_shapes(self.residuals) ** 2 / np.maximum(self.unexplained, 1e-7 * self.norms)
+    def likeliest(self, models: slice) -> tuple[int, int] | None:
+        """Return the shape and start of the change that these `models` prefer, if there is room for one."""
+        for direction in self.basis[self.counted :]:  # only now, as most searches end without it
+            overlaps = self._against_shapes(direction)
+            self.unexplained, self.counted = self.unexplained - overlaps**2, self.counted + 1
+            self.products = self.products - overlaps * (direction * self.whitened).sum(axis=1, keepdims=True)
+        gains = self.products**2 / np.maximum(self.unexplained, 1e-7 * self.norms)
         gains[_RAMP, self.has_trend] = (
             0  # A drift leaves a steady level; a trend that bends is still a trend.
         )
@@ -120,12 +124,15 @@ class _Search:
         costs = self._costs((self.residuals**2).sum(axis=1) - gains.max(axis=2))[:, models]
         shape, model = np.unravel_index(costs.argmin(), costs.shape)
         start = int(gains[shape, model].argmax())
-        if not gains[shape, model, start]:
-            return False
-        self.changes.append((int(shape), start))
-        self._add(np.pad(self.shapes[shape, :, : self.length - start], ((0, 0), (start, 0))))
-        self.costs.append(self._costs((self.residuals**2).sum(axis=1)))
-        return True
+        return (int(shape), start) if gains[shape, model, start] else None
+
+    def with_change(self, change: tuple[int, int]) -> "_Search":
+        if change not in self.sequels:
+            sequel, (shape, start) = copy(self), change
+            sequel._add(np.pad(self.shapes[shape, :, : self.length - start], ((0, 0), (start, 0))))
+            sequel.costs = [*self.costs, self._costs((sequel.residuals**2).sum(axis=1))]
+            sequel.changes, sequel.sequels, self.sequels[change] = [*self.changes, change], {}, sequel
+        return self.sequels[change]
 
     def gains(self) -> Floats:
         least = np.min(self.costs, axis=1)
@@ -136,7 +143,8 @@ class _Search:
 
     def is_promising(self) -> bool:
         """Whether to go on: the first of two steps may gain nothing until the second is in."""
-        return self.merits()[-1] > self.merits().max() - 1.3 * _CHANGE_COST
+        merits = self.merits()
+        return len(self.changes) < _MOST_CHANGES and merits[-1] > merits.max() - 1.3 * _CHANGE_COST
 
     def result(self, unit: float) -> tuple[list[Intervention], Floats]:
         count = min(max(int(self.merits().argmax()), 1), len(self.changes))

@@ -29,18 +29,25 @@ class Shift:
     p_value: float  # allows for the search through all times and all series
 
 
-def find_shifts(timeline: Timeline, expectation: Expectation, level: float) -> list[Shift]:
-    """Return the shifts whose p-value is at most `level`, in order. A steady trend throughout is none."""
+def find_shifts(
+    timeline: Timeline, expectation: Expectation, level: float, patience: int = MOST_SERIES
+) -> list[Shift]:
+    """Return the shifts whose p-value is at most `level`, in order. A steady trend throughout is none.
+
+    The search ends once `patience` series in a row have shown none.
+    """
     values, scores = timeline.medians(expectation.adjusted), np.append(expectation.step_scores, 0)
     firsts = np.cumsum(timeline.lengths) - timeline.lengths
     long_enough = np.flatnonzero(timeline.lengths >= FEWEST_KNOTS)
     chances = _CHANCES_PER_KNOT * timeline.lengths[long_enough].sum()
     promise = np.maximum.reduceat(scores, firsts)[long_enough]
-    shifts = []
+    shifts, in_vain = [], 0
     for series in long_enough[np.argsort(-promise)[:MOST_SERIES]]:
         part = slice(firsts[series], firsts[series] + timeline.lengths[series])
         found = _in_series(timeline.knot_times[part], values[part], scores[part], level / chances)
         shifts += [replace(s, knot=s.knot + int(part.start), p_value=s.p_value * chances) for s in found]
+        if (in_vain := 0 if found else in_vain + 1) == patience:
+            break
     return sorted(shifts, key=lambda shift: shift.knot)
 
 

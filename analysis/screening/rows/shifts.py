@@ -16,6 +16,7 @@ from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import SMALLEST_P
 
 _SHARE = 0.28
+_SEARCHES_IN_VAIN = 90  # of a panel's series, shared among its columns; set on real tables
 _MOST_NAMED = 4
 _STEADY = 0.45  # the correlation with time from which a trend is mentioned
 _LEVEL_KNOTS = 12  # before a shift, whose median is the level that it starts from
@@ -52,7 +53,8 @@ def _sentence(
 def _shifts(data: Measurements, time: TimeDesign, position: int) -> Iterator[Shift]:
     """Like shifts at one time in several series of a panel are one finding."""
     course, alike, columns = time.courses[position], defaultdict(list), len(time.courses)
-    found = series.find_shifts(course.timeline, course.expectation, data.parameters.level * _SHARE / columns)
+    level, patience = data.parameters.level * _SHARE / columns, -(-_SEARCHES_IN_VAIN // columns)
+    found = series.find_shifts(course.timeline, course.expectation, level, patience)
     for shift in sorted(found, key=lambda shift: shift.p_value):
         alike[course.timeline.knot_times[shift.knot], shift.is_drift, shift.size > 0].append(shift)
     for clearest, *others in alike.values():

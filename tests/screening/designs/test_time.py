@@ -58,3 +58,33 @@ def test_the_rows_need_not_be_in_order():
 def test_a_time_that_cannot_be_used_is_said_to_be():
     verdict = screen(independent(np.random.default_rng(0))[:7], time="date")
     assert any("No value was compared with its neighbours in date" in line for line in verdict.untested)
+
+
+def stems(readings):
+    """Growing stems with so many `readings` each, over one season. The first two are of one tree."""
+    rng = np.random.default_rng(0)
+    stem = np.repeat(np.arange(len(readings)), readings)
+    week = np.concatenate([np.linspace(0, 11, count) for count in readings])
+    girth = rng.uniform(20, 150, len(readings))[stem] + rng.normal(0.5, 0.1, len(readings))[stem] * week
+    return pd.DataFrame(
+        {
+            "tree": [f"T{max(each, 1)}" for each in stem],
+            "stem": [f"S{each}" for each in stem],
+            "date": pd.Timestamp("2020-03-02") + pd.to_timedelta(week, "W"),
+            "girth": rng.normal(girth, 0.3).round(2),
+        }
+    )
+
+
+def test_stems_are_followed_apart_though_few_trees_have_two():
+    assert any("within each stem" in line for line in screen(stems([12] * 60)).assumed)
+
+
+@pytest.mark.parametrize("visits", [3, 15])
+def test_a_count_of_visits_does_not_shift(visits):
+    rng = np.random.default_rng(0)
+    patient, visit = np.divmod(np.arange(300), visits)
+    days = rng.integers(0, 60, 100)[patient] + 90 * visit + rng.integers(0, 5, 300)
+    table = pd.DataFrame({"patient": [f"P{each}" for each in patient], "visit": visit + 1})
+    table["date"], table["sbp"] = pd.Timestamp("2020") + pd.to_timedelta(days, "D"), rng.normal(120, 10, 300)
+    assert screen(table).shifts.empty

@@ -13,7 +13,13 @@ from analysis.methods.threads import map_on_cores
 from analysis.phrases import label_text
 from analysis.screening.designs.time import calendar
 from analysis.screening.designs.time.course import Course, follow
-from analysis.screening.designs.time.panel import SHORTEST_SERIES, combined, is_long, series_columns
+from analysis.screening.designs.time.panel import (
+    SHORTEST_SERIES,
+    combined,
+    counts_visits,
+    is_long,
+    series_columns,
+)
 from analysis.screening.table.columns import Column, describe
 from analysis.screening.table.measurements import Measurements
 from analysis.tables.columns.times import TimeAxis
@@ -103,7 +109,7 @@ def find_time_design(axes: list[TimeAxis], data: Measurements) -> TimeDesign | N
     roles, names, angles, may_log = data.roles, data.names, data.circles, data.parameters.transform
     errors = ~data.is_trusted[: data.rows] & (data.reference is None)
 
-    def design_by(axis: TimeAxis) -> TimeDesign | None:
+    def design_by(axis: TimeAxis, counters: list[Hashable]) -> TimeDesign | None:
         dated = np.flatnonzero(np.isfinite(axis.values))
         series_names, series = _series(axis.values, data)
         steps, step = in_steps(axis.values[dated], series[dated])
@@ -124,9 +130,17 @@ def find_time_design(axes: list[TimeAxis], data: Measurements) -> TimeDesign | N
                 values, column, dated[known], timeline, periods, errors, may_log=may_log, is_angle=is_angle
             )
 
-        positions = [j for j, name in enumerate(names) if name not in (*axis.columns, *series_names)]
+        positions = [
+            j for j, name in enumerate(names) if name not in (*axis.columns, *series_names, *counters)
+        ]
         found = (map_on_cores if len(series) > _THREADED_ROWS else map)(course_of, positions)
         courses = {j: course for j, course in zip(positions, found, strict=True) if course is not None}
         return TimeDesign(axis, step, series_names, series, courses) if courses else None
 
-    return next((design for axis in axes if (design := design_by(axis))), None)
+    for axis in axes:
+        owners = [pd.factorize(data.table[name])[0] for name in roles.categories]
+        columns = zip(names, data.values[: data.rows].T, strict=True)
+        counters = [name for name, values in columns if counts_visits(values, axis.values, owners)]
+        if (design := design_by(axis, counters)) or counters:  # a counter shows that this is the rows' time
+            return design
+    return None

@@ -1,6 +1,6 @@
 """Tell the series of a panel apart: the sites, firms or patients that were each followed through time."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +14,7 @@ SHORTEST_SERIES = 4  # times; the usual series of a panel needs as many
 _REPEATED_SHARE = 0.05  # of rows may share their time and series with another
 _LEAST_FILLED = 0.3  # of all pairs of a series and a time
 _SMOOTHER = 0.7  # how much closer neighbours must come, before a category that is no key makes series
+_IN_TURN = 0.7  # of a counter's values; some visits are missed
 _TRIAL_ROWS = 20_000
 _MOST_PAIRED = 6  # columns that are tried two at a time
 _WEEK_OR_YEAR = (4, 5, 7, 12)  # levels of a category that may only name the quarter, the weekday or the month
@@ -53,8 +54,10 @@ def series_columns(
         for choices in _keys(list(candidates)):
             timelines = {names: timeline_by(names) for names in choices}
             keys = [names for names, found in timelines.items() if _is_panel(found, moments.max() + 1)]
-            if keys:
-                return list(min(keys, key=lambda names: len(timelines[names].lengths)))
+            if keys:  # the stem, and not its tree, though few trees have two
+                return list(
+                    min(keys, key=lambda k: (-len(timelines[k].knot_times), len(timelines[k].lengths)))
+                )
     best: list[Hashable] = []
     if not (labels and values.size):
         return best
@@ -66,6 +69,20 @@ def series_columns(
         if may_be_series and (found := _roughness(timeline, ranks)) < least:
             best, least = [name], found
     return best
+
+
+def counts_visits(values: Floats, times: Floats, owners: Iterable[Positions]) -> bool:
+    """Whether `values` only number the rows of each level of one of the `owners`, from 0 or 1 up in time."""
+    rows = np.flatnonzero(np.isfinite(values + times))
+    if values[rows].min(initial=2) not in (0, 1) or (values[rows] % 1).any():
+        return False
+    for codes in owners:
+        order = rows[np.lexsort((times[rows], codes[rows]))]
+        is_first = np.diff(codes[order], prepend=-2) != 0
+        starts, rises = values[order][is_first], np.diff(values[order])[~is_first[1:]]
+        if len(rises) and min(np.mean(starts <= 1), np.mean(rises == 1)) >= _IN_TURN:
+            return True
+    return False
 
 
 def _keys(names: list[Hashable]) -> Iterator[list[tuple[Hashable, ...]]]:
