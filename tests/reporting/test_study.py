@@ -58,7 +58,7 @@ def test_every_chapter_is_there_alone_in_each_format(study):
 def test_the_pdf_has_every_caption_that_the_page_has(study):
     on_page = re.findall(r"<figcaption><a [^>]*><b>(.*?)</b>", (study / "index.html").read_text())
     on_paper = re.findall(
-        r"^(?:Figure|Table) \w\.S?\d+\.", "\n".join(pdf_pages(study / "report.pdf")), re.MULTILINE
+        r"^(?:Figure|Table) \w+\.S?\d+\.", "\n".join(pdf_pages(study / "report.pdf")), re.MULTILINE
     )
     assert len(on_page) == len(set(on_page)) > 30
     assert set(on_page) == set(on_paper)
