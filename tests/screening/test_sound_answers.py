@@ -182,4 +182,13 @@ def test_the_manual_gives_the_judges_own_constants():
     signs = manual.split("| Sign | Weight |")[1].split("\n\n")[0].splitlines()[2:]
     assert [float(line.split("|")[-2]) for line in signs] == list(cell.WEIGHTS)
     assert f"{cell.EVEN_P:f} exp(-{cell.STEEPNESS} *L*)" in manual
-    assert f"{cell.MOST_MOVED}^min({cell.TRUSTED_FREEDOM} / *ν*, 1)" in manual
+    assert f"{cell.MOST_MOVED}^min({cell.TRUSTED_FREEDOM} / (*ν* (1 + *G*)), 1)" in manual
+
+
+def test_a_balanced_design_may_lack_a_row():
+    """Every tree has the same days, so the mean of its other days would mirror a row's own."""
+    random, days = np.random.default_rng(0), [152, 174, 201, 227, 258, 469, 496, 528, 556, 579, 613, 639, 674]
+    trees = np.repeat(np.arange(79), len(days))
+    table = pd.DataFrame({"tree": [f"T{tree}" for tree in trees], "age": np.tile(days, 79)})
+    table["size"] = random.normal(4, 0.6, 79)[trees] + table["age"] / 300 + random.normal(0, 0.2, len(trees))
+    assert not screen(table.drop(index=13 * 40)).rows["flagged"].any()

@@ -55,7 +55,7 @@ WEIGHTS = Signs(
 # From odds to a p-value; set on real tables.
 EVEN_P, STEEPNESS = 3.5e-5, 4  # a row's p-value at even odds, and the power by which it falls with them
 MOST_MOVED = 100  # times, by which the odds may move the p-value of the tails
-TRUSTED_FREEDOM = 12  # with more, the tails are better known, and the odds may raise it less and less
+TRUSTED_FREEDOM = 15  # with more, or past a gap where the tail has ended, the odds may raise it less
 _FEWEST_COLUMNS = 4  # the weights were fitted on few tables with fewer
 _RATIO_LIMITS = (-5, 15)
 _ITSELF, _SMALL_GAP, _LARGE_GAP = 1e-3, 0.05, 2
@@ -162,6 +162,6 @@ def weigh(column: Column, prediction: Prediction, values: Floats, columns: int) 
     signs = signs_of(column, prediction, values, ratios, columns)
     log_odds = np.asarray(sum(weight * sign for weight, sign in zip(WEIGHTS, signs, strict=True)))
     by_odds = EVEN_P / columns * np.exp(-STEEPNESS * log_odds)
-    most_raised = MOST_MOVED ** min(TRUSTED_FREEDOM / tails.freedom, 1)
+    most_raised = MOST_MOVED ** np.minimum(TRUSTED_FREEDOM / (tails.freedom * (1 + np.exp(signs.gap))), 1)
     moved = np.minimum(np.maximum(by_odds, by_tails / MOST_MOVED), by_tails * most_raised)
     return Weighed(np.minimum(np.maximum(moved, normal), 1), normal, ratios, log_odds)

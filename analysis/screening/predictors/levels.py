@@ -30,11 +30,15 @@ def _others_means(values: Floats, codes: Positions, is_trusted: Mask, size: int)
     return np.where(others > 0, totals / np.maximum(others, 1), np.nan)
 
 
-def by_level(data: Measurements, category: Category, position: int) -> Prediction:
+def by_level(data: Measurements, category: Category, position: int) -> Prediction | None:
     """A hint to the row's regression, which finds the spread. A lone row may lie wherever the levels do."""
     scale = data.columns[position].transform
-    means = _others_means(scale(data.values[:, position]), category.codes, data.is_trusted, category.size)
-    (centre, spread), is_alone = centre_and_spread(means[data.sample.fitted]), np.isnan(means)
+    values, fitted = scale(data.values[:, position]), data.sample.fitted
+    means = _others_means(values, category.codes, data.is_trusted, category.size)
+    (centre, spread), is_alone = centre_and_spread(means[fitted]), np.isnan(means)
+    # Where all levels have one mean, as in a balanced design, the others' mean only mirrors the row's value.
+    if np.nansum(np.sign(means[fitted] - centre) * np.clip(values[fitted] - centre, -2, 2)) <= 0:
+        return None
     centres, rows = np.where(is_alone, centre, means), np.arange(len(means))
     return Prediction(
         position, rows, centres, is_alone * spread, KNOWN_SPREAD, fellows(category.name), scale, is_alone

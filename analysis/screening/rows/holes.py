@@ -18,6 +18,7 @@ _MOST_COLUMNS = 4  # in more, a hole is too rare to pay for the search
 _FEWEST_ROWS = 60
 _TAIL_SHARE = 0.15  # of the ratios, to which a Pareto tail is fitted
 _LEAST_TAIL_SCALE = 0.04  # of its logarithms; a large normal table's is about that
+_WIDE_RATIO, _NARROW_P = 2.5, 1e-3  # rows along a thin strip leave narrower gaps by chance; from simulations
 
 _TEST = Test(
     "local",
@@ -35,10 +36,10 @@ def _pareto_p_values(logs: Floats, known: Floats) -> Floats:
     return np.where(logs <= start, 1 - np.searchsorted(known, logs) / len(known), in_tail)
 
 
-def holes(data: Measurements, _: Design, __: Expected) -> Evidence | None:
+def holes(data: Measurements, design: Design, _: Expected) -> Evidence | None:
     """The ratio is a simplified local outlier factor. Other tests judge rows past the bulk's edge."""
     columns, sample = data.continuous, data.sample
-    if not 0 < len(columns) <= _MOST_COLUMNS:
+    if design.time is not None or not 0 < len(columns) <= _MOST_COLUMNS:  # a series crosses gaps
         return None
     points = data.points(columns).clip(-1e6, 1e6)
     if len(base := sample.fitted[complete_rows(points[sample.fitted])]) < _FEWEST_ROWS:
@@ -69,4 +70,5 @@ def holes(data: Measurements, _: Design, __: Expected) -> Evidence | None:
         ]
         return Blame(ranks_by_size(sizes), predictions, "local", leads)
 
-    return Evidence(_TEST, _pareto_p_values(np.log(ratios[: data.rows]), usual), blame)
+    p_values = _pareto_p_values(np.log(judged := ratios[: data.rows]), usual)
+    return Evidence(_TEST, np.maximum(p_values, _NARROW_P * (judged < _WIDE_RATIO)), blame)

@@ -107,7 +107,7 @@ def hints_of(data: Measurements, design: Design) -> list[list[Hint]]:
     replicated = [] if design.replicates is None else design.replicates.columns
     for category in [each for each in data.labelled if each.name not in skipped][:_MOST_HINTING]:
         modelled = (j for j, column in enumerate(data.columns) if column.is_modelled and j not in replicated)
-        predictions += [by_level(data, category, position) for position in modelled]
+        predictions += filter(None, (by_level(data, category, position) for position in modelled))
     return [[Hint.of(data, p) for p in predictions if p.column == j] for j in range(len(data.columns))]
 
 
