@@ -50,7 +50,9 @@ class TimeDesign:
         """1899; 2024-03-01 14:00; day 12; year 1985, month 3"""
         if not (names := self.axis.columns):
             return label_text(table.index[row])
-        cells = [label_text(table[name].iloc[row]).removesuffix(".0") for name in names]
+        values = (table[name].iloc[row] for name in names)
+        cells = [label_text(round(value, 3) if isinstance(value, float) else value) for value in values]
+        cells = [cell.removesuffix(".0") for cell in cells]
         if self.axis.unit and (len(names) == 1 or table[names[0]].dtype.kind not in "fiu"):
             return " ".join(cells)
         return ", ".join(f"{name} {cell}" for name, cell in zip(names, cells, strict=True))
