@@ -88,7 +88,9 @@ def test_a_wrong_option_is_an_input_error(samples, temporary, tmp_path, options,
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_an_interruption_leaves_no_process_and_no_copy(samples, temporary, tmp_path, monkeypatch):
+def test_an_interruption_leaves_no_process_and_no_copy(samples, temporary, tmp_path, monkeypatch, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     # As on Windows, where a process cannot catch what another sends it.
     monkeypatch.setattr(subprocess.Popen, "send_signal", lambda child, _: os.kill(child.pid, signal.SIGKILL))
 

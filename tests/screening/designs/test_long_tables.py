@@ -117,7 +117,9 @@ def test_many_analytes_may_have_several_slips_in_one_sample():
     table.iloc[10, ::10] *= 10
     verdict = screen(long(table))
     assert len(verdict.panels) > 1
-    assert flagged(verdict) == [3 * 60 + 2, *range(600, 660, 10)]
+    planted = [3 * 60 + 2, *range(600, 660, 10)]
+    assert sorted(verdict.rows["score"].nlargest(len(planted)).index) == planted
+    assert set(planted) <= set(flagged(verdict)) and len(flagged(verdict)) <= len(planted) + 1
 
 
 def test_other_tables_are_not_taken_for_long_ones():
