@@ -19,7 +19,7 @@ from analysis.methods.series.forecast import ages, forecast
 from analysis.methods.series.periods import find_periods
 from analysis.methods.series.seasons import Season, without
 from analysis.methods.series.smoother import Smoother, best_smoother
-from analysis.methods.series.spread import local_spread, misfit, series_sds
+from analysis.methods.series.spread import local_spread, misfit, seasonal_spread, series_sds
 from analysis.methods.series.timeline import Timeline
 
 _STIFFNESSES = (0.01, 0.3, 2, 15, 200)
@@ -89,11 +89,14 @@ def expect(
 
     recurring = values - without(values, seasons)
     expected = trend.expected + recurring
-    volatility = local_spread(timeline, (values - expected) / trend.spread, weights)
     periodic = [season for season in seasons if season.period]
+    spread = trend.spread
+    if periodic:
+        spread = spread * seasonal_spread((values - expected) / spread, expected, trend.expected, weights > 0)
+    volatility = local_spread(timeline, (values - expected) / spread, weights)
     return Expectation(
         expected=expected,
-        spread=trend.spread * np.where(trend.is_episode, 1, volatility),
+        spread=spread * np.where(trend.is_episode, 1, volatility),
         isolation=trend.isolation,
         adjusted=without(np.where(trend.is_spike, expected, values), periodic),
         is_episode=trend.is_episode,

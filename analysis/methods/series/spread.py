@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.methods.matrix import Floats, Positions
+from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.series.timeline import Timeline
 
 TAIL_DEGREES = 5  # of the Student t by which suggestions are compared, so that no spike decides
@@ -11,6 +11,7 @@ _MEAN_CLIPPED_SIZE = 0.797  # of a standard normal, clipped there
 _LOG_SIZE_VARIANCE = 1.0  # n times the variance of a log mean size: 0.57, and more as errors overlap
 _NEARBY = (4, 15)  # knots on either side
 _BORROWED_ROWS = (2, 10)  # how many rows' worth the overall spread counts for, beside those nearby
+_PARAMETER_PRICE = 1.0  # in log likelihood, by Akaike's criterion
 _WORTHWHILE_GAIN = 4.0  # in log likelihood, before the spread is let vary in time
 
 
@@ -69,6 +70,23 @@ def series_sds(errors: Floats, series: Positions, size: int = 1) -> Floats:
     shrunk = np.full(len(sds), logs.mean())
     shrunk[varies] += (logs - logs.mean()) * between / (between + noise)
     return np.exp(shrunk)
+
+
+def seasonal_spread(scores: Floats, expected: Floats, trend: Floats, is_known: Mask) -> Floats:
+    """Return how much wider than usual the `scores` are, given how far the season raises or lowers a value.
+
+    A count's SD grows with the root of its level, and an amount's may grow in proportion to it.
+    """
+    best = np.ones(len(scores))
+    if not (is_known.any() and (expected > 0).all() and (trend > 0).all()):
+        return best
+    least = misfit(scores[is_known], best[is_known]) - _PARAMETER_PRICE / is_known.sum()
+    for spreads in (np.sqrt(expected / trend), expected / trend):
+        found = misfit(scores[is_known], spreads[is_known])
+        if found < least:
+            best = spreads
+            least = found
+    return best
 
 
 def local_spread(timeline: Timeline, scores: Floats, weights: Floats) -> Floats:

@@ -29,7 +29,8 @@ from analysis.screening.thresholds import FAR_IN_COLUMN
 
 _LARGE_RESIDUAL = 0.05  # the response's p-value
 _SOMEWHAT_ODD = 10  # times the p-value; set on simulations
-_OFF_FORECAST = 3  # SDs, as on a control chart
+_OFF_FORECAST = 3  # SDs: the action limit of a control chart
+_ALSO_OFF = 2  # its warning limit, for the further cells of such a row
 _FAR_PAST_FENCE = 2  # in SDs: such a cell is suspect before any fit
 
 
@@ -114,7 +115,7 @@ def _off_forecast(data: Measurements, time: TimeDesign, tested: list[Prediction]
     sizes = np.zeros((data.rows, len(data.columns)))
     for position, fit in time.fits.items():
         sizes[:, position] = np.abs(fit.scores[: data.rows])
-    ranks = ranks_by_size(sizes, _OFF_FORECAST) * (sizes >= _OFF_FORECAST)
+    ranks = ranks_by_size(sizes, _ALSO_OFF) * (sizes >= _OFF_FORECAST).any(axis=1, keepdims=True)
     return Blame(ranks, [*by_neighbours(time), *tested])
 
 

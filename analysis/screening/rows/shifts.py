@@ -23,7 +23,8 @@ from analysis.screening.thresholds import SMALLEST_P
 _SHARE = 0.28
 # A run of forecast errors. These were set on simulations and real logs.
 _SHORTEST_RUN = 3
-_LEAST_OFF = 1.5  # SDs, for each of its times
+_LEAST_OFF = 1.5  # SDs
+_SHARE_OFF = 0.8  # of its times must be that far off
 _SHARED_ERROR = 0.5  # of their variance, which they have in common since the level itself is forecast
 _RUN_DF = 20
 _WITH_THE_OTHERS = 1  # SDs, for a series to be named in a shift of all together
@@ -44,9 +45,9 @@ def _since_the_reference(
 
 
 def _run_p_value(scores: Floats) -> float:
-    """Test whether the forecast errors of a run of times are all well off on one side."""
+    """Test whether the forecast errors of a run of times are nearly all well off on one side."""
     middle = np.median(scores)
-    if len(scores) < _SHORTEST_RUN or not (scores * np.sign(middle) > _LEAST_OFF).all():
+    if len(scores) < _SHORTEST_RUN or np.mean(scores * np.sign(middle) > _LEAST_OFF) < _SHARE_OFF:
         return 1.0
     sd = np.sqrt(_SHARED_ERROR + (1 - _SHARED_ERROR) * (np.pi / 2) / len(scores))  # of a median
     return float(2 * stdtr(_RUN_DF, -abs(middle) / sd))

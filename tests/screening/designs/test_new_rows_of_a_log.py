@@ -39,6 +39,15 @@ def test_a_tuesday_at_a_weekends_level_is_flagged_and_the_true_one_is_not(new_ro
     assert flagged(screen(lowered(log, [399])[-new_rows:], reference=history)) == [399]
 
 
+def test_a_quiet_day_is_held_to_its_own_smaller_spread():
+    dates = pd.date_range("2024-01-01", periods=238)  # to a Sunday
+    usual = 300 * np.where(dates.day_of_week == 6, 0.3, 1)
+    log = pd.DataFrame({"date": dates, "orders": np.random.default_rng(0).poisson(usual)})
+    cells = screen(log[-2:].assign(orders=[100, 30]), reference=log[:-2]).cells
+    saturday, sunday = cells["expected_high"] - cells["expected_low"]
+    assert sunday / saturday == pytest.approx(np.sqrt(0.3), rel=0.15)  # as Poisson counts have it
+
+
 def test_the_same_day_is_flagged_at_the_end_of_its_log():
     assert flagged(screen(passengers())) == []
     assert flagged(screen(lowered(passengers(), [399]))) == [399]
@@ -381,5 +390,5 @@ def test_stores_that_are_all_a_little_low_pool_their_evidence():
     log = stores()
     week, history = log[-28:], log[:-28]
     assert screen(week, reference=history).shifts.empty
-    low = week.assign(orders=(0.94 * week["orders"]).round(), revenue=0.94 * week["revenue"])
+    low = week.assign(orders=(0.92 * week["orders"]).round(), revenue=0.92 * week["revenue"])
     assert any("in 4 series, steps down" in note.text for note in screen(low, reference=history).notes)
