@@ -40,6 +40,12 @@ def cells(path, delimiter=","):
         return list(csv.reader(file, delimiter=delimiter))
 
 
+def test_rows_without_an_id_column_go_by_their_key(exported, table):
+    days = pd.date_range("2024-03-01", periods=20).strftime("%Y-%m-%d")
+    log = table.assign(date=days.repeat(3), store=["North", "South", "Harbour"] * 20)
+    assert pd.read_csv(exported(log))["id"][10] == "South, 2024-03-04"
+
+
 def test_it_reads_back_as_the_verdict(exported, table):
     lines, expected = pd.read_csv(exported(table)), analysis.screen(table).rows
 
