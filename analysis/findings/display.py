@@ -40,12 +40,15 @@ def plot(screening: Screening) -> "Figure":
 
     from analysis.findings.pictures.choice import pictures_of
     from analysis.plots.curves import curves_figure
+    from analysis.plots.laboratories import trial_figure
     from analysis.plots.picture import picture_figure
 
     pictures = pictures_of(screening, np.zeros(len(screening.rows), dtype=bool))
-    if not any(pictures.first) and pictures.curves is None:
+    if not any(pictures.first) and pictures.curves is None and pictures.trial is None:
         raise InputError("The table has no measurements to plot.")
     with matplotlib.rc_context():
+        if pictures.trial is not None:
+            return trial_figure(pictures.trial)
         if pictures.curves is not None:
             return curves_figure(pictures.curves)
         return picture_figure(pictures.first, pictures.labels)

@@ -39,6 +39,7 @@ class Laboratories:
     remarks: list[str]  # sentences on what was not tested, and on what the user left out
     reading: str  # a sentence on how the table was read
     method: str  # sentences for a paper
+    results: pd.DataFrame  # a line for each, with those that the user has left out
     tests: pd.DataFrame
     tests_before: pd.DataFrame  # with the results that the user has left out
     precision: pd.DataFrame
@@ -166,6 +167,7 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
         remarks=list(filter(None, remarks)),
         reading=_reading(trial),
         method=method_of(trial),
+        results=trial.all_results,
         tests=_table_of(trial.tests),
         tests_before=_table_of(trial.before_decisions.tests),
         precision=precision_of(trial.results),

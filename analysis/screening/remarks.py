@@ -58,13 +58,12 @@ class FitsAnotherLabel(NamedTuple):
     label: str
 
 
-class DisagreeingPair(NamedTuple):
-    """Two replicates of a `sample` disagree in a `column`, and nothing shows which of them is wrong."""
+class DisagreeingReplicates(NamedTuple):
+    """Most replicates of a sample disagree in a `column`, and nothing shows which of them is wrong."""
 
     category: Hashable
-    sample: str
     column: str
-    values: tuple[float, float]
+    values: tuple[float, ...]
 
 
 class Contrast(NamedTuple):
@@ -87,7 +86,7 @@ Remark: TypeAlias = (
     | UnlikelyOutcome
     | NeitherOutcome
     | FitsAnotherLabel
-    | DisagreeingPair
+    | DisagreeingReplicates
 )
 # What sets a group of rows apart. Rows with equal values of this are one finding.
 Group: TypeAlias = tuple[Contrast, ...] | OffInAStretch | OffInManyColumns

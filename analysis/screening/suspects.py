@@ -12,7 +12,7 @@ from analysis.screening.inference.evidence import Blame, Explain, Explanation, S
 from analysis.screening.inference.expected import Expected
 from analysis.screening.predictors.column import usual_range
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Remarks, rows_with_same
-from analysis.screening.remarks import DisagreeingPair, Group, InAnEpisode, Remark
+from analysis.screening.remarks import DisagreeingReplicates, Group, InAnEpisode, Remark
 from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import FAR_IN_COLUMN, NOMINAL_P
@@ -173,8 +173,8 @@ def _explanation(
     remarks = [
         remark for remark in remarks if not isinstance(remark, InAnEpisode) or remark.column == first.label
     ]
-    if any(isinstance(remark, DisagreeingPair) and remark.column == first.label for remark in remarks):
-        # Each of the two is expected to equal the other, which is no range to quote.
+    if any(isinstance(remark, DisagreeingReplicates) and remark.column == first.label for remark in remarks):
+        # Each is expected to equal the others, which is no range to quote.
         suspects = [first._replace(low=np.nan, high=np.nan, slip=EntryError(), at_fault=False)]
     if kind in _LOOKS:  # it may well be right
         suspects = [suspect._replace(slip=EntryError(), at_fault=False) for suspect in suspects]

@@ -228,6 +228,22 @@ def test_the_range_that_is_drawn_is_the_one_that_the_laboratories_suggest(layout
         assert drawn == pytest.approx([cell.expected_low, cell.expected_high], rel=0.01)
 
 
+@pytest.mark.parametrize("layout", ["long", "materials across", "laboratories across"])
+def test_the_figure_has_every_result_and_marks_only_the_biased_laboratorys(layout):
+    verdict = screen(LAYOUTS[layout][0])
+    axes = verdict.plot().axes
+    names = [label.get_text() for label in axes[-1].get_xticklabels()]
+    points = [
+        (dots.get_label(), names[int(x)])
+        for ax in axes
+        for dots in ax.collections
+        for x, _ in dots.get_offsets()
+    ]
+    assert len(axes) == len(verdict.laboratories.precision)
+    assert len(points) == len(verdict.laboratories.results)
+    assert {name for mark, name in points if mark == "Flagged"} == {"Lab00"}
+
+
 def test_laboratories_that_mask_each_other_are_named_and_flagged():
     table = LEAD.assign(lead=LEAD["lead"] + LEAD["lab"].map({"L5": 7, "L2": -9.5}).fillna(0), rep=[1, 2] * 8)
     verdict = screen(table)

@@ -48,14 +48,14 @@ class Case:
         return [sample for sample in self.found if not sample.is_coarse] or self.found[:1]
 
     def describe(self) -> None:
-        if not self.found:
+        if not self.found and self.trial is None:
             say(
                 "No set of replicates has the {n} values that a test needs, and some spread.", n=FEWEST_VALUES
             )
         if self.trial is not None and (left_out := len(self.trial.all_results) - len(self.trial.results)):
             say(
                 "Your decisions leave out {results}. As in the findings, the laboratories are compared, and "
-                "the precision is given, on the rest. Each set of replicates is still tested whole.",
+                "the precision is given, on the rest.",
                 results=count(left_out, "result"),
             )
         if self.are_columns:
@@ -85,7 +85,8 @@ def open_case(source: Source) -> Case:
     is_study = source.is_study
     source = open_source(Parameters(data=str(bundled_files.COOP))) if is_study else source
     trial = trial_in(source)
-    samples = _replicates(source, trial)
+    # The standard judges a laboratory's replicates by the scatter of all, and not against each other.
+    samples = _replicates(source, trial) if is_study or trial is None else []
     if is_study:
         samples = [_StudySample(sample.column, sample.where, sample.values) for sample in samples]
     are_columns = trial is None and not samples

@@ -19,6 +19,8 @@ class Illustrations:
 
     def show_first(self) -> None:
         pictures = self._pictures
+        if pictures.trial is not None:
+            figures.show_trial(pictures.trial)
         if pictures.curves is not None:
             figures.show_curves(pictures.screening, pictures.curves, pictures.settled)
         figures.show_picture(pictures.screening, pictures.first, pictures.labels)

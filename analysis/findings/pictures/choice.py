@@ -11,12 +11,14 @@ from analysis.findings import ranking
 from analysis.findings.panels import pictured
 from analysis.findings.pictures.curves import curves_of
 from analysis.findings.pictures.shifts import comparisons, is_in_time, run_charts
+from analysis.findings.pictures.trial import trial_results
 from analysis.findings.pictures.views import labels_of, telling_views, with_settled
 from analysis.findings.result import Screening
 from analysis.findings.words.answer import LEADING_FINDINGS
 from analysis.methods.matrix import Mask, Positions
 from analysis.plots.curves import Curves
 from analysis.plots.findings import Labels
+from analysis.plots.laboratories import TrialResults
 from analysis.plots.picture import Picture
 
 _USUAL_VIEWS = 2  # to a line
@@ -27,7 +29,8 @@ class Pictures:
     screening: Screening  # the table that is drawn: of a long one, a panel
     settled: Mask  # of its rows
     labels: Labels
-    curves: Curves | None  # these come before all else
+    trial: TrialResults | None  # this and the curves come before all else
+    curves: Curves | None
     first: Picture
     further: Picture
 
@@ -46,8 +49,12 @@ def _leading_cells(screening: Screening, leaders: Positions) -> dict[int, Hashab
 
 def pictures_of(screening: Screening, settled: Mask, axis: Callable[[Any], str] = str) -> Pictures:
     """The `settled` rows give way to the others. `axis` labels a column."""
+    trial = trial_results(screening, settled)
     screening, settled = pictured(screening, settled)
     leaders = ranking.leaders(screening, settled)
+    labels = labels_of(screening, leaders, axis)
+    if trial is not None:
+        return Pictures(screening, settled, labels, trial, None, Picture(), Picture())
     cells = _leading_cells(screening, leaders)
     curves = curves_of(screening, leaders, settled)
     charts = [
@@ -65,7 +72,8 @@ def pictures_of(screening: Screening, settled: Mask, axis: Callable[[Any], str] 
     return Pictures(
         screening,
         settled,
-        labels_of(screening, leaders, axis),
+        labels,
+        None,
         curves,
         Picture(first + further[:room], charts, batches),
         Picture(further[room:][:_USUAL_VIEWS]),

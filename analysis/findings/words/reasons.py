@@ -97,10 +97,15 @@ def _on_remark(remark: remarks.Remark) -> str:
             return f"{column} is {text}, which is neither {baseline} nor {event}."
         case remarks.FitsAnotherLabel(category, label):
             return f"It would be ordinary where {category} is {label}, so check that label."
-        case remarks.DisagreeingPair(category, sample, column, values):
+        case remarks.DisagreeingReplicates(category, column, (low, high)):
             return (
-                f"The two replicates with {category} {sample} disagree: {column} is {as_typed(min(values))} "
-                f"in one and {as_typed(max(values))} in the other. Either may be wrong."
+                f"The two replicates with the same {category} disagree: {column} is {as_typed(low)} "
+                f"in one and {as_typed(high)} in the other. Either may be wrong."
+            )
+        case remarks.DisagreeingReplicates(category, column, values):
+            return (
+                f"The {len(values)} replicates with the same {category} disagree: {column} runs from "
+                f"{as_typed(values[0])} to {as_typed(values[-1])}. Any of them may be wrong."
             )
         case _:
             assert_never(remark)

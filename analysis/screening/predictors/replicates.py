@@ -8,10 +8,9 @@ from analysis.methods.replicates import Replicated, predict_replicates
 from analysis.methods.transforms import Transform, quantiles
 from analysis.screening.designs.replicates import Replicates
 from analysis.screening.predictors.prediction import Prediction, Predictor, Test, ready_made, rows_with_same
-from analysis.screening.remarks import DisagreeingPair, Remark
+from analysis.screening.remarks import DisagreeingReplicates, Remark
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.tables.columns.roles import group_labels
 
 _TELLING_SQUARES = 7  # between a pair's squared residuals in the whole table: odds of 30 on which is wrong
 _STRANGERS = 0.7  # in the column's SDs: the spread of the differences between namesakes that share no more
@@ -44,16 +43,18 @@ def _disagreeing_pairs(replicated: Replicated, codes: Positions, residuals: Floa
     return is_cleared, is_paired & (np.bincount(codes, is_paired & ~is_cleared)[codes] == 2)
 
 
-def _pair(
+def _scattered(replicated: Replicated, codes: Positions) -> Mask:
+    """Mark the far rows of a sample in which most are far. Each one's range would contradict the others'."""
+    is_far = np.abs(replicated.scores) > _DISAGREEING
+    sizes = np.bincount(codes, ~np.isnan(replicated.scores))[codes]
+    return is_far & (sizes > 2) & (2 * np.bincount(codes, is_far)[codes] > sizes)
+
+
+def _disagreement(
     data: Measurements, design: Replicates, codes: Positions, row: int, position: int
-) -> DisagreeingPair:
+) -> DisagreeingReplicates:
     values = data.typed[(codes == codes[row]) & ~np.isnan(data.values[:, position]), position]
-    sample = group_labels(
-        data.table.iloc[[row]], [name for name in design.factors if name in data.table] or data.roles.groups
-    )
-    return DisagreeingPair(
-        design.category.name, sample.iloc[0], data.spoken[position], (values.min(), values.max())
-    )
+    return DisagreeingReplicates(design.category.name, data.spoken[position], tuple(sorted(values)))
 
 
 def replicate_predictor(data: Measurements, design: Replicates, residuals: Floats) -> Predictor | None:
@@ -62,13 +63,14 @@ def replicate_predictor(data: Measurements, design: Replicates, residuals: Float
     if data.reference is not None:  # a new sample's replicates are all that there is to compare with
         is_peer = is_peer | (np.bincount(codes, data.is_trusted)[codes] == 0)
     predictions, rows = [], np.arange(len(codes))
-    in_doubt: dict[int, int] = {}  # by row, a column in which it and its one replicate disagree
+    in_doubt: dict[int, int] = {}  # by row, a column in which it and its replicates disagree
     for position in design.columns:
         column, values = data.columns[position], np.where(codes == 0, np.nan, data.measured(position))
         scales = _scales(column, data.parameters.transform)
         if own := predict_replicates(values, codes, is_peer, data.is_trusted, scales, column.step):
             given_row = np.pad(residuals[:, position], (0, len(codes) - data.rows))
             is_cleared, is_open = _disagreeing_pairs(own, codes, given_row)
+            is_open |= _scattered(own, codes)
             in_doubt = dict.fromkeys(np.flatnonzero(is_open).tolist(), position) | in_doubt
             centres = np.where(is_cleared, np.nan, own.centres)
             predictions.append(
@@ -77,7 +79,7 @@ def replicate_predictor(data: Measurements, design: Replicates, residuals: Float
 
     def remarks(rows: Positions) -> list[Remark | None]:
         return [
-            _pair(data, design, codes, row, in_doubt[row]) if row in in_doubt else None
+            _disagreement(data, design, codes, row, in_doubt[row]) if row in in_doubt else None
             for row in rows.tolist()
         ]
 

@@ -92,6 +92,7 @@ def test_the_biased_laboratory_is_named(run_chapter):
     run = run_chapter(CHAPTER, data=TRIAL)
     assert run.results["laboratories"]["h"] == run.results["laboratories"]["z"] == {"Lab00": 4}
     assert not re.search("soil|specimen", run.text)
+    assert not workings(run)  # no laboratory's replicates are tested against each other
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_the_biased_laboratory_is_named(run_chapter):
         (normal(35), "The 35 values of x0 have"),
         (pd.DataFrame({"x": [5.0, 5.0, 5.0, 5.1]}), "too coarsely"),
         (ring_trial(repeats=1), "scatter cannot be compared"),
-        (ring_trial(repeats=2), "No set of replicates"),
+        (ring_trial(repeats=2), "Lab00 is an outlier"),
         (ring_trial(labs=40, repeats=1), "that stray most"),
         (TRIAL.assign(result=TRIAL["result"].mask(TRIAL.index % 7 == 0, np.inf)), "Lab00 is an outlier"),
         (TRIAL.replace({"Lab00": "<b>{x}*"}), "<b>{x}* is an outlier"),

@@ -43,6 +43,13 @@ def test_either_of_a_pair_may_be_wrong_unless_the_table_tells_which():
     assert flagged(screen(raised(table, 200))) == [0]
 
 
+def test_replicates_that_scatter_get_no_ranges_that_contradict_each_other():
+    verdict = screen(raised(raised(plate((3,) * 24), 2), -2, row=2))
+    assert flagged(verdict) == [0, 2]
+    assert verdict.rows["reason"][[0, 2]].str.endswith("Any of them may be wrong.").all()
+    assert verdict.cells["expected_low"].isna().all()
+
+
 def test_a_sample_without_replicates_is_judged_by_the_whole_table():
     assert flagged(screen(raised(plate((3, 1) * 16), 100, row=3))) == [3]
 

@@ -15,6 +15,7 @@ from analysis.phrases import count, listing, percent
 from analysis.plots.blame import blame_figure
 from analysis.plots.curves import Curves, curves_figure
 from analysis.plots.findings import COLOURS, FLAGGED_ROW, NOTABLE_ROW, SETTLED_ROW, Expected, Labels, View
+from analysis.plots.laboratories import TrialResults, trial_figure
 from analysis.plots.picture import Picture, picture_figure
 from analysis.plots.style import FLAGGED, NOTABLE, SETTLED
 
@@ -125,6 +126,21 @@ def show_picture(screening: Screening, picture: Picture, labels: Labels) -> None
         " ".join(text for text, applies in each.items() if applies) for each in (sentences, described)
     )
     show_figure(picture_figure(picture, labels), caption, alt)
+
+
+def show_trial(trial: TrialResults) -> None:
+    drawn = trial.results[trial.results["material"].isin(trial.materials)]
+    materials = trial.results["material"].nunique()
+    which = "each material" if materials > 1 else "the material"
+    if len(trial.materials) < materials:
+        which = f"{len(trial.materials)} of the {materials:,} materials"
+    caption = (
+        f"The laboratories' results on {which}. A biased laboratory lies away from the dotted median, and "
+        f"an imprecise one is spread out. {on_colours(set(drawn['mark'].map(COLOURS)))}"
+    )
+    show_figure(
+        trial_figure(trial), caption.strip(), f"Results by laboratory, on {listing(trial.materials)}."
+    )
 
 
 def show_curves(screening: Screening, curves: Curves, settled: Mask) -> None:
