@@ -1,5 +1,6 @@
 """The list that the terminal, the page, the workbook and a notebook all show."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -56,6 +57,14 @@ def finding_numbers(rows: pd.DataFrame) -> Positions:
     return pd.factorize(numbers)[0]
 
 
+def _without_the_value(reason: str, column: Hashable, value: str) -> str:
+    """Go on with a reason whose opening may just have been said."""
+    said = f"{column} is {value}"
+    if reason.startswith(f"{said}, which "):
+        return reason.replace(f"{said}, which", "it", 1)
+    return re.sub(r"^It\b", "it", reason.removeprefix(f"{said}; "))
+
+
 def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
     """Word a finding of several rows."""
     first = rows.iloc[0]
@@ -75,8 +84,7 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
     if first["slip"]:
         return f"{shared}, which looks like {first['slip']}."
     if rows["reason"].nunique() > 1:
-        rest = first["reason"].removeprefix(f"{first['top_variable']} is {value}; ")
-        return f"{shared}. In the first{':' if rest == first['reason'] else ','} {rest}"
+        return f"{shared}. In the first, {_without_the_value(first['reason'], first['top_variable'], value)}"
     return first["reason"]
 
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from analysis.methods.matrix import Floats, Positions
-from analysis.phrases import as_typed, listing
+from analysis.phrases import listing
 from analysis.screening.designs.equations.equation import Equation
 from analysis.screening.inference.entry_errors import ZERO, EntryError, likely_entry_error
 from analysis.screening.inference.evidence import Blame, Explain, Explanation, Suspect
 from analysis.screening.inference.expected import Expected
+from analysis.screening.main_predictor import MainPredictors
 from analysis.screening.predictors.column import usual_range
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Remarks, rows_with_same
 from analysis.screening.remarks import DisagreeingReplicates, Group, InAnEpisode, Remark
@@ -99,9 +100,7 @@ def _suspect(
     elif circle:
         low, high = map(float, circle.wrap(low, high))
     name, label = data.names[position], data.spoken[position]
-    text = data.typed_text(row, position) or as_typed(typed)
-    if name in data.clocks and np.isfinite(typed):
-        text = data.clocks[name].iloc[row]
+    text = data.cell_text(row, position)
     return Suspect(
         row, name, typed, low, high, p_value, at_fault=is_outside, label=label, text=text, source=source
     )
@@ -138,13 +137,37 @@ def _suspects(
             data, rows.item(place), position, ends, quoted.p_values.item(at), quoted.sources[at]
         )
         found[place].append(suspect._replace(slip=_entry_error(data, suspect, position, counts[place] == 1)))
-    return [_outside_their_ranges(suspects) for suspects in found]
+    return [_worth_naming(data, suspects) for suspects in found]
 
 
-def _outside_their_ranges(suspects: list[Suspect]) -> list[Suspect]:
-    """A further cell is at fault only on strong evidence of its own."""
-    first, *others = [suspect for suspect in suspects if not np.isnan(suspect.low)] or suspects[:1]
+def _is_common(data: Measurements, suspect: Suspect) -> bool:
+    """Whether only its row speaks against a value, which lies in the middle of its column."""
+    column = data.columns[data.names.index(suspect.column)]
+    return suspect.source.startswith(OTHER_VALUES) and column.is_common(suspect.value)
+
+
+def _worth_naming(data: Measurements, suspects: list[Suspect]) -> list[Suspect]:
+    """A common value is most likely odd only because of another suspect, which then stands for both.
+
+    A further cell is at fault only on strong evidence of its own.
+    """
+    outside = [suspect for suspect in suspects if not np.isnan(suspect.low)] or suspects[:1]
+    first, *others = [suspect for suspect in outside if not _is_common(data, suspect)] or outside[:1]
     return [first, *(other._replace(at_fault=other.p_value < NOMINAL_P**2) for other in others)]
+
+
+def _with_main_predictor(
+    data: Measurements, predictors: MainPredictors, suspects: list[Suspect]
+) -> list[Suspect]:
+    """The first suspect quotes the value that speaks against it, which could as well be the wrong one."""
+    first, *others = suspects
+    if not first.source.startswith(OTHER_VALUES) or np.isnan(first.low):
+        return suspects
+    position, *hidden = (data.names.index(suspect.column) for suspect in suspects)
+    main = predictors.of(first.row, position, first.value < first.low, hidden)
+    if main is None or position in data.circles:
+        return suspects
+    return [first._replace(given=(data.spoken[main], data.cell_text(first.row, main))), *others]
 
 
 def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: Suspect) -> Suspect:
@@ -155,15 +178,21 @@ def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: 
     derived = [data.spoken[equation.derived] for equation in equations if position in equation.columns[:-1]]
     if not derived:
         return suspect
-    exception = f"(except {listing(derived, 2)}, tied to it by an equation)"
+    exception = f"(without {listing(derived, 2)}, which {'follows' if len(derived) == 1 else 'follow'} from it)"
     return suspect._replace(source=suspect.source.replace(OTHER_VALUES, f"{OTHER_VALUES} {exception}"))
 
 
-def _unless_extrapolated(data: Measurements, expected: Expected, suspect: Suspect) -> Suspect:
-    """A range past all the values of its column is too weak a reason for a look."""
+def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Suspect:
+    """A range past all the values of its column is too weak a reason for a look.
+
+    So is one that a common value only just misses, where no single column shows why.
+    """
     _, least, greatest, _ = expected.limits[data.names.index(suspect.column)]
     is_past = suspect.low > suspect.value >= greatest or suspect.high < suspect.value == least
-    return suspect._replace(low=np.nan, high=np.nan) if is_past else suspect
+    width = suspect.high - suspect.low
+    is_near = suspect.low - width < suspect.value < suspect.high + width
+    is_obscure = is_near and not suspect.given and _is_common(data, suspect)
+    return suspect._replace(low=np.nan, high=np.nan) if is_past or is_obscure else suspect
 
 
 def _explanation(
@@ -190,6 +219,7 @@ def explainer(
 ) -> Explain:
     """Explain the rows that a test names. Its predictions then become the deciding ones for their cells."""
     tied = {name for name, column in zip(data.names, data.columns, strict=True) if column.why_tied}
+    predictors = MainPredictors(data)
 
     def explain(rows: Positions) -> dict[int, Explanation]:
         blame = blame_of(rows)
@@ -202,9 +232,10 @@ def explainer(
             kind = "cell" if blame.kind == "isolated" and is_in_tied_column else blame.kind
             remarks = [remark for by_row in all_remarks if (remark := by_row[place]) is not None]
             group = blame.groups[place] if blame.groups else None
-            cells = [_apart_from_derived(data, equations, suspect) for suspect in suspects[place]]
+            cells = _with_main_predictor(data, predictors, suspects[place])
+            cells = [_apart_from_derived(data, equations, suspect) for suspect in cells]
             if kind == "extreme":
-                cells[0] = _unless_extrapolated(data, expected, cells[0])
+                cells[0] = _unless_weak(data, expected, cells[0])
             found[row] = _explanation(cells, kind, remarks, group)
         return found
 

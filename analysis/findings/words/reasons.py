@@ -36,6 +36,14 @@ def _range(cell: Suspect) -> str:
     return _in_its_style(cell, span(cell.low, cell.high, cell.value))
 
 
+def _beside_another(cell: Suspect) -> str:
+    if cell.given is None:
+        return ""
+    label, text = cell.given
+    side = "low" if cell.value < cell.low else "high"
+    return f", which is {side} for a row whose {label} is {in_style_of(label, text)}"
+
+
 def _against_its_range(cell: Suspect) -> str:
     if np.isnan(cell.low):
         return f"{_quoted(cell)}, which is unusual only in combination with the rest of its row."
@@ -43,7 +51,7 @@ def _against_its_range(cell: Suspect) -> str:
         basis = _VALUE_IS.get(cell.source, f"{cell.source} suggest about")
     else:
         basis = _RANGE_IS.get(cell.source, f"{cell.source} suggest")
-    return f"{_quoted(cell)}; {basis} {_range(cell)}."
+    return f"{_quoted(cell)}{_beside_another(cell)}; {basis} {_range(cell)}."
 
 
 def on_cell(cell: Suspect) -> str:

@@ -35,6 +35,7 @@ class Suspect(NamedTuple):
     label: str = ""
     text: str = ""
     source: str = ""
+    given: tuple[str, str] | None = None  # the label and text of the cell that best shows it to be odd
     partner: "Suspect | None" = None  # a cell that the same error spoilt, and that the same sentence covers
 
 

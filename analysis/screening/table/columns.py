@@ -40,6 +40,7 @@ _NOISE_DECIMALS = 9  # beyond these, the end of a range is rounding error
 # A residual under both is tiny. They were set on real tables.
 _TINY_IN_COLUMN = 0.2  # of the interquartile range
 _TINY_SHARE = 0.02  # of the expected value
+_COMMON = [0.2, 0.8]  # quantiles; on real tables, a third of the findings between them made no sense
 _YEARS = (1800, 2050)
 _ROWS_AT_A_BOUND = 5
 _FEW_CELLS = 5
@@ -129,6 +130,11 @@ class Column:
         """Mark the `values` whose residual is tiny, both beside the column's spread and beside their size."""
         most = np.minimum(_TINY_IN_COLUMN * self.middle_range, _TINY_SHARE * np.abs(expected))
         return np.asarray(np.abs(values - expected) < most)
+
+    def is_common(self, value: float) -> bool:
+        """Whether `value` lies in the middle of the measured ones."""
+        low, high = quantiles(self.measured, _COMMON) if self.is_modelled else (np.nan, np.nan)
+        return bool(low <= value <= high)
 
     def is_a_level(self, values: Floats) -> Mask:
         """Mark the `values` that are one of a few, and that many rows have: a grade, a band or a code."""

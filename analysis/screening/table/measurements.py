@@ -221,10 +221,15 @@ class Measurements:
         texts = self.texts.get(self.names[column])
         return None if texts is None else texts.text(row)
 
+    def cell_text(self, row: int, column: int) -> str:
+        """773, <50 or 0:32:05."""
+        value = self.typed.item(row, column)
+        if self.names[column] in self.clocks and np.isfinite(value):
+            return str(self.clocks[self.names[column]].iloc[row])
+        return self.typed_text(row, column) or as_typed(value)
+
     def quote(self, row: int, column: int) -> str:
-        """lead is 773, or lead is <50."""
-        typed = self.typed_text(row, column) or as_typed(self.typed.item(row, column))
-        return f"{self.spoken[column]} is {typed}"
+        return f"{self.spoken[column]} is {self.cell_text(row, column)}"
 
 
 def measure(
