@@ -42,7 +42,8 @@ class Expectation:
     expected: Floats  # from the other rows alone
     spread: Floats  # the SD of the value about that; infinite where the others say nothing
     isolation: Floats  # the spread over the usual one, for want of close neighbours: above 1 at ends and gaps
-    adjusted: Floats  # the value without its season, and pulled in if it is a spike
+    deseasonalised: Floats  # the value without its season
+    adjusted: Floats  # the same, and pulled in if it is a spike
     is_episode: Mask  # in a short stretch that jumps away and back; it is tested by the rows outside
     step_scores: Floats  # one for each knot but the last: the evidence, in SDs, of a step after it
     periods: tuple[float, ...]  # of the plain seasons, in steps
@@ -98,6 +99,7 @@ def expect(
         expected=expected,
         spread=spread * np.where(trend.is_episode, 1, volatility),
         isolation=trend.isolation,
+        deseasonalised=without(values, periodic),
         adjusted=without(np.where(trend.is_spike, expected, values), periodic),
         is_episode=trend.is_episode,
         step_scores=trend.step_scores,

@@ -29,7 +29,7 @@ def prominent(
 ) -> list[LevelChange]:
     """Return those of the sorted `shifts` that are plain, each with a size that the values bear out.
 
-    `observed` are the rows' values, and `adjusted` the same without seasons and spikes.
+    `observed` are the rows' values without their seasons, and `adjusted` the same without spikes.
     """
     if not shifts:
         return []

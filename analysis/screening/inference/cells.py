@@ -120,10 +120,12 @@ def _off_forecast(data: Measurements, time: TimeDesign, tested: list[Prediction]
 
 
 def _apart_from_steps(result: CellResults, time: TimeDesign, shifts: Sequence[Shift]) -> CellResults:
-    """A step breaks the reference's relations in every later row, and is reported only once."""
+    """A step that lasts breaks the reference's relations in every later row, and is reported only once."""
     data = result.tester.data
     is_stepped = np.zeros(data.rows, dtype=bool)
-    for shift in shifts:
+    in_order = sorted(shifts, key=lambda shift: time.axis.values[shift.start])
+    latest = {(shift.column, time.series[shift.start]): shift for shift in in_order}
+    for shift in latest.values():
         is_later = time.axis.values[: data.rows] >= time.axis.values[shift.start]
         is_in_series = time.series[: data.rows] == time.series[shift.start]
         position = data.names.index(shift.column)

@@ -48,6 +48,26 @@ def test_a_quiet_day_is_held_to_its_own_smaller_spread():
     assert sunday / saturday == pytest.approx(np.sqrt(0.3), rel=0.15)  # as Poisson counts have it
 
 
+@pytest.mark.parametrize("new_rows", [24, 168])
+@pytest.mark.parametrize("hours", [range(0), range(10, 15), range(7, 19)])
+def test_idle_hours_in_an_hourly_log_do_not_confirm_each_other(new_rows, hours):
+    times = pd.date_range(end="2024-07-02 23:00", periods=1500, freq="h")  # to a Tuesday
+    is_working = (times.day_of_week < 5) & (times.hour >= 7) & (times.hour < 19)
+    is_idle = (times >= "2024-07-02") & times.hour.isin(hours)
+    power = np.random.default_rng(0).normal(30 + 25 * (is_working & ~is_idle), 2)
+    log = pd.DataFrame({"timestamp": times, "power": power.round(1)})
+    assert flagged(screen(log[-new_rows:], reference=log[:-new_rows])) == np.flatnonzero(is_idle).tolist()
+
+
+def test_a_spell_at_the_level_of_the_nights_is_no_ordinary_one():
+    times = pd.date_range("2024-05-01", periods=1500, freq="h")
+    is_working = (times.hour >= 6) & (times.hour < 20)
+    is_idle = (times.normalize() == "2024-06-11") & is_working
+    power = np.random.default_rng(0).normal(30 + 25 * (is_working & ~is_idle), 2)
+    shifts = screen(pd.DataFrame({"timestamp": times, "power": power.round(1)})).shifts
+    assert sorted(shifts["start"]) == [is_idle.argmax(), is_idle.argmax() + 14]
+
+
 def test_the_same_day_is_flagged_at_the_end_of_its_log():
     assert flagged(screen(passengers())) == []
     assert flagged(screen(lowered(passengers(), [399]))) == [399]
@@ -217,6 +237,13 @@ def test_values_that_often_repeat_are_no_frozen_feed():
     log[COUNTS] = (log[COUNTS] / 300).round()
     log.loc[399, COUNTS] = log.loc[398, COUNTS]
     assert flagged(screen(log[-1:], reference=log[:-1])) == []
+
+
+def test_one_label_in_capitals_is_a_misspelling_though_all_of_them_are_a_habit():
+    log = stores()
+    night, history = log[-4:], log[:-4]
+    assert flagged(screen(night.replace({"East": "EAST"}), reference=history)) == [798]
+    assert flagged(screen(night.assign(store=night["store"].str.upper()), reference=history)) == []
 
 
 def test_two_halved_values_do_not_predict_each_other():

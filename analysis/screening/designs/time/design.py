@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -217,7 +218,10 @@ def _design_by(
             return None
         may_log = data.parameters.transform
         is_angle = position in data.circles
-        fit = follow(values, column, rows, timeline, periods, is_hidden, may_log=may_log, is_angle=is_angle)
+        hiding = partial(follow, values, column, rows, timeline, periods, may_log=may_log, is_angle=is_angle)
+        fit = hiding(is_hidden)
+        if is_continued and not forecasts and fit.expectation.periods:
+            fit = fit.with_forecast(hiding(~is_training), ~is_training)
         if forecasts and not _reaches(fit, data.rows):
             return None
         return fit if follows_all or np.isfinite(fit.noise_to_trend) else None  # a flat fit tells nothing

@@ -1,7 +1,7 @@
 """One column followed through time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ _STICKY = 0.9  # the share of readings that move; set on real tables
 _FEWEST_MOVES = 10
 _RISING = 0.95  # the share of a running total's moves; the others are corrections
 _GROWTH = 3  # An amount that more than triples has not drifted, but grown.
+_AS_SHARP = 1.5  # a forecast's spread over that of the neighbours on both sides
 _ROUNDING_VARIANCE = 1 / 6  # in steps squared: the value's own 1 / 12, and as much for its neighbours
 
 
@@ -62,6 +63,21 @@ class FittedSeries:
         before, after = adjacent(self.timeline, 1.0 * np.isin(self.rows, others))
         return self.rows[np.maximum(before, after) > 0]
 
+    def with_forecast(self, ahead: "FittedSeries", is_new: Mask) -> "FittedSeries":
+        """Test new rows by the fit `ahead`, which has not seen them, wherever that is about as sharp.
+
+        A stretch of wrong values then cannot confirm itself.
+        """
+        is_sharp = is_new & (ahead.spreads < _AS_SHARP * self.spreads)
+        isolation = np.where(is_sharp[self.rows], ahead.expectation.isolation, self.expectation.isolation)
+        return replace(
+            self,
+            expectation=replace(self.expectation, isolation=isolation),
+            centres=np.where(is_sharp, ahead.centres, self.centres),
+            spreads=np.where(is_sharp, ahead.spreads, self.spreads),
+            scores=np.where(is_sharp, ahead.scores, self.scores),
+        )
+
     def row_at(self, knot: int) -> int:
         return int(self.rows[np.argmax(self.timeline.knot == knot)])
 
@@ -70,7 +86,9 @@ class FittedSeries:
         if len(self.timeline.lengths) == 1 and is_setting_or_growth(self.timeline.medians(self.observed)):
             return []  # which saves the search
         significant = find_shifts(self.timeline, self.expectation, level, patience)
-        shifts = prominent(significant, self.timeline, self.observed, self.expectation.adjusted)
+        shifts = prominent(
+            significant, self.timeline, self.expectation.deseasonalised, self.expectation.adjusted
+        )
         return [shift for shift in shifts if not self._is_growth(shift)]
 
     def _is_growth(self, shift: LevelChange) -> bool:

@@ -126,11 +126,12 @@ def _spelling(name: Hashable, counts: pd.Series, whose: str) -> Rule:
         rare = np.flatnonzero(_COMMON * known <= counts.max())
         rare = rare[np.argsort(known[rare], kind="stable")[: 10 * _MOST_COMPARED]]
         found = zip(rare.tolist(), map(meant, labels[rare].tolist(), known[rare].tolist()), strict=True)
-        # A batch that writes a label in capitals throughout has only a habit of its own. One row shows none.
+        # A batch that writes all its labels in capitals has only a habit of its own. One row shows none.
+        has_a_habit = fields.rows > 1 and not known.any()
         mends = {
             code: to
             for code, to in found
-            if to and (to in labels or _folded(to) != _folded(labels[code]) or fields.rows == 1)
+            if to and not (has_a_habit and _folded(to) == _folded(labels[code]))
         }
 
         def fault(row: int) -> Fault:
