@@ -1,6 +1,6 @@
 """What is reported of a trial among laboratories: who stands out, each test, and the method's precision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -36,10 +36,11 @@ class Laboratories:
     findings: list[Finding]  # one for each laboratory that stands out
     farthest: str  # on a laboratory that the tests may have been too weak to confirm
     doubtful: str  # on the other stragglers, and on the grades that chance could explain
-    remarks: list[str]  # sentences on what was not tested, and on what the user left out
+    remarks: list[str]  # sentences on what was not tested
     reading: str  # a sentence on how the table was read
     method: str  # sentences for a paper
     results: pd.DataFrame  # a line for each, with those that the user has left out
+    left_out: pd.Series  # the laboratory of each result that the user has left out or emptied
     tests: pd.DataFrame
     tests_before: pd.DataFrame  # with the results that the user has left out
     precision: pd.DataFrame
@@ -68,6 +69,17 @@ class Laboratories:
             covered[rows] |= flagged[rows].all()
         return covered
 
+    def as_it_came(self, results: pd.DataFrame) -> "Laboratories":
+        """A correction is a decision too, so the state before them is that of the uncorrected `results`."""
+        emptied = results["lab"].drop(self.results.index, errors="ignore")
+        left_out = pd.concat([self.left_out, emptied])
+        return replace(self, precision_before=precision_of(results), left_out=left_out)
+
+    def on_left_out(self) -> str:
+        """12 results of Lab 1 and Lab 6"""
+        labs = listing(map(trial_words.lab_name, self.left_out.unique()), _MOST_NAMED)
+        return f"{count(len(self.left_out), 'result')} of {labs}"
+
     def on_precision(self, material: str) -> str:
         """repeatability SD 0.718 and reproducibility SD 1.36"""
         before = self.precision_before.reindex([material]).iloc[0]
@@ -95,16 +107,6 @@ def _finding(trial: Trial, marked: MarkedLab, labels: pd.Index) -> Finding:
         where = listing(map(label_text, labels[rows]), _MOST_NAMED)
     text = f"{trial_words.on_lab(marked, trial.tests)} See {where}."
     return Finding(NOTE, "laboratory", trial.layout.lab, rows, text)
-
-
-def _on_left_out(trial: Trial) -> str:
-    left_out = trial.all_results.drop(trial.results.index)
-    if left_out.empty:
-        return ""
-    labs = listing(map(trial_words.lab_name, left_out["lab"].unique()), _MOST_NAMED)
-    return (
-        f"Your decisions leave out {count(len(left_out), 'result')} of {labs}, so the rest were tested again."
-    )
 
 
 def _on_censored(trial: Trial) -> str:
@@ -155,7 +157,6 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
     remarks = [
         trial_words.on_untested(trial.materials, trial.tests),
         trial_words.on_identical_replicates(trial.materials),
-        _on_left_out(trial),
         _on_censored(trial),
     ]
     return Laboratories(
@@ -168,6 +169,7 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
         reading=_reading(trial),
         method=method_of(trial),
         results=trial.all_results,
+        left_out=trial.all_results["lab"].drop(trial.results.index),
         tests=_table_of(trial.tests),
         tests_before=_table_of(trial.before_decisions.tests),
         precision=precision_of(trial.results),

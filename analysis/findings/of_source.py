@@ -10,7 +10,6 @@ from analysis.findings.assemble import screening_of
 from analysis.findings.impact.steps import Impact, impact_of
 from analysis.findings.result import Screening
 from analysis.methods.regression.design import require_logarithm
-from analysis.methods.small_samples.precision import precision_of
 from analysis.notebook.source import Source
 from analysis.phrases import brief_listing
 from analysis.screening.examine import examine
@@ -89,13 +88,11 @@ def check_parameters(source: Source) -> None:
     read_rules(parameters.rules, Fields(source.everything, source.roles), parameters.data_name)
 
 
-def _with_uncorrected_precision(screening: Screening, source: Source) -> Screening:
-    """A correction is a decision too, so a trial's precision before them is that of the table as it came."""
+def _with_uncorrected_trial(screening: Screening, source: Source) -> Screening:
     trial = screening.laboratories
     if trial is None or not source.review.corrections:
         return screening
-    before = precision_of(trial.layout.results(source.uncorrected()))
-    return replace(screening, laboratories=replace(trial, precision_before=before))
+    return replace(screening, laboratories=trial.as_it_came(trial.layout.results(source.uncorrected())))
 
 
 def _settings(source: Source) -> list[object]:
@@ -115,7 +112,7 @@ def verdict(source: Source) -> Screening:
             source.review.wrong,
             source.review.blanks,
         )
-        return _with_uncorrected_precision(screening_of(found), source)
+        return _with_uncorrected_trial(screening_of(found), source)
 
     return source.once(("verdict", _settings(source)), compute)
 

@@ -12,6 +12,8 @@ from analysis.review.entries import Entry
 from analysis.tables.marked import BLANK, ERROR, OK
 from analysis.tables.record import Cell, Corrections
 
+_EMPTY = (None, "")
+
 
 @dataclass(frozen=True)
 class Change:
@@ -71,12 +73,17 @@ class Review:
         return rows
 
     @property
+    def _new_cells(self) -> list[Cell]:
+        return [cell for cells in self.new_values.values() for cell in cells.values()]
+
+    @property
     def cells_corrected(self) -> int:
-        return sum(map(len, self.corrections.values()))
+        return sum(cell not in _EMPTY for cell in self._new_cells)
 
     @property
     def cells_emptied(self) -> int:
-        return sum(map(len, self.blanks.values()))
+        """By the decision `blank`, or by hand."""
+        return sum(map(len, self.blanks.values())) + sum(cell in _EMPTY for cell in self._new_cells)
 
     def tiers_left(self, is_named: Mask) -> dict[int, str]:
         """The undecided rows that were flagged or worth a look, and are no longer, each with that tier."""

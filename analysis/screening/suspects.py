@@ -178,7 +178,9 @@ def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: 
     derived = [data.spoken[equation.derived] for equation in equations if position in equation.columns[:-1]]
     if not derived:
         return suspect
-    exception = f"(without {listing(derived, 2)}, which {'follows' if len(derived) == 1 else 'follow'} from it)"
+    exception = (
+        f"(without {listing(derived, 2)}, which {'follows' if len(derived) == 1 else 'follow'} from it)"
+    )
     return suspect._replace(source=suspect.source.replace(OTHER_VALUES, f"{OTHER_VALUES} {exception}"))
 
 

@@ -266,13 +266,25 @@ def test_the_methods_say_what_the_cleaning_changed_and_count_as_the_answer_does(
         "**1 of 60 rows stands out" in run.text
         and "left 1 flagged observation (1.7%) unresolved" in paragraph
     )
-    assert "That observation was kept, and leaving it out changed no further conclusion" in paragraph
+    assert (
+        "The unresolved observation was kept, and leaving it out changed no further conclusion" in paragraph
+    )
 
 
 def weak_effect(seed):
     random = np.random.default_rng(seed)
     dose = random.uniform(0, 10, 40).round(1)
     return pd.DataFrame({"dose": dose, "cured": (random.random(40) < 0.25 + dose / 20).astype(int)})
+
+
+def test_a_conclusion_still_rests_on_a_row_that_was_marked_ok(desk):
+    dose = np.append(np.linspace(1, 10, 39), 40)
+    table = pd.DataFrame({"dose": dose, "gain": np.random.default_rng(0).normal(20, 1, 40) + 8 * (dose > 10)})
+    desk.run(table.round(2), "--response", "gain", formats="xlsx")
+    desk.decide({39: "ok"})
+    printed = desk.run(None, "--response", "gain", formats="html")
+    assert "A conclusion rests on row 41, which is influential but marked ok" in printed
+    assert "depended on a single influential observation" in (desk.out / "index.html").read_text("utf-8")
 
 
 def test_an_ordinary_row_on_which_a_conclusion_rests_is_named(desk):
@@ -356,7 +368,7 @@ def test_a_listed_row_that_is_far_out_in_the_model_bears_on_it(page, field):
     lower, upper = table["rain"].quantile([0.25, 0.75])
     assert table["rain"][20] > upper + 3 * (upper - lower)
     assert run.results["fits"]["without_flagged"]["rows"] == len(table) - 1
-    assert "No listed row is odd" not in run.text
+    assert "is odd in the columns of your model" not in run.text
 
 
 def test_whole_numbers_tested_as_logarithms_get_a_hint_and_their_fit_is_named(desk):

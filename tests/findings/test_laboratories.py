@@ -208,6 +208,13 @@ def test_a_blanked_cell_leaves_the_rest_of_its_row_in_the_trial(desk):
     assert "Your decisions leave out 2 results of L5" in desk.run()
 
 
+def test_results_that_were_emptied_by_hand_count_as_left_out(desk):
+    desk.run(LEAD)
+    desk.correct({(8, "lead"): None, (9, "lead"): None})
+    printed = desk.run()
+    assert "Your decisions leave out 2 results of L5" in printed and "2 cells emptied" in printed
+
+
 def test_the_precision_is_also_given_without_the_outlying_laboratories():
     trial = screen(LEAD).laboratories
     np.testing.assert_allclose(sds(trial.precision)[0], by_mean_squares(LEAD))

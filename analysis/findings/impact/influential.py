@@ -26,6 +26,7 @@ class InfluentialRow:
     cooks_distance: float
     refit: Refit | None
     status: str  # its tier or its decision, or empty
+    is_open: bool  # whether it is in a tier, and has no decision
 
 
 def _status(screening: Screening, review: Review, position: int) -> str:
@@ -53,5 +54,6 @@ def most_influential(
         except InputError:
             refit = None
         status = _status(screening, review, position)
-        found.append(InfluentialRow(label, name, float(largest[label]), refit, status))
+        is_open = bool(ranking.named(screening)[position] and review.is_open[position])
+        found.append(InfluentialRow(label, name, float(largest[label]), refit, status, is_open))
     return found

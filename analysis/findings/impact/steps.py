@@ -98,6 +98,14 @@ class Impact:
         return {name: refit for step in self.steps for name, refit in step.alone.items()}
 
     @property
+    def decisive_row(self) -> InfluentialRow | None:
+        """The most influential row on which a conclusion rests, of those that no step leaves out."""
+        if any(step.moves_model for step in self.open_steps):  # those rows come first, and distort the fit
+            return None
+        turning = (row for row in self.influential if row.refit and len(row.refit.turned))
+        return next((row for row in turning if not row.is_open), None)
+
+    @property
     def matters(self) -> bool:
         """Whether any rows that still await a decision do."""
         return bool(self.alone) or any(step.matters for step in self.open_steps)

@@ -138,17 +138,14 @@ def _alone(refits: dict[str, Refit]) -> list[str]:
     return [f"Without {name} alone, {_of_model(refit)[0]}." for name, refit in refits.items()]
 
 
-def _on_unlisted_row(impact: Impact) -> list[str]:
-    """Name the most influential row on which a conclusion rests, of those that no step leaves out."""
-    if any(step.moves_model for step in impact.open_steps):  # those rows come first, and distort the fit
+def _on_decisive_row(impact: Impact) -> list[str]:
+    row = impact.decisive_row
+    if row is None or row.refit is None:
         return []
-    for row in impact.influential:
-        if not row.status and row.refit and len(row.refit.turned):
-            return [
-                f"A conclusion rests on {row.name}, which is influential but not flagged (Cook's distance "
-                f"{number(row.cooks_distance, 2)}): without it, {_of_model(row.refit)[0]}."
-            ]
-    return []
+    return [
+        f"A conclusion rests on {row.name}, which is influential but {row.status or 'not flagged'} (Cook's "
+        f"distance {number(row.cooks_distance, 2)}): without it, {_of_model(row.refit)[0]}."
+    ]
 
 
 def on_narrow_crossings(refit: Refit) -> str:
@@ -183,8 +180,8 @@ def in_brief(impact: Impact) -> str:
     claims = [_claim(step, impact, most=1, has_summaries=step.refit is None) for step in told]
     sentences = [": ".join(filter(None, claim)) + "." for claim in claims]
     if impact.elsewhere and not impact.open_steps:
-        sentences.append("No listed row is odd in the columns of your model, or sways it.")
-    of_single_rows = [*_alone(impact.alone)[:1], *_on_unlisted_row(impact)]
+        sentences.append("No row that is left to check is odd in the columns of your model, or sways it.")
+    of_single_rows = [*_alone(impact.alone)[:1], *_on_decisive_row(impact)]
     if told and not of_single_rows and all(step.refit and step.refit.turned.empty for step in told):
         sentences.append("No conclusion of the regression changes.")
     text = " ".join([*sentences, *of_single_rows])

@@ -201,12 +201,13 @@ def _led_by_laboratories(answer: Answer, trial: Laboratories, most: int) -> Answ
     ]
     more = len(materials) - _MOST_MATERIALS
     precision = Tier("Precision", lines, f"The report's table has {more:,} more." if more > 0 else "")
+    decided = f"Your decisions leave out {trial.on_left_out()}, so the rest were tested again."
 
     return replace(
         answer,
         headline=f"{trial.headline} {answer.headline}",
         tiers=[tier for tier in (labs, *answer.tiers, precision) if tier.named],
-        caveats=[*trial.remarks, trial.reading, *answer.caveats],
+        caveats=[*trial.remarks, *[decided] * bool(len(trial.left_out)), trial.reading, *answer.caveats],
     )
 
 

@@ -132,9 +132,12 @@ class Column:
         return np.asarray(np.abs(values - expected) < most)
 
     def is_common(self, value: float) -> bool:
-        """Whether `value` lies in the middle of the measured ones."""
-        low, high = quantiles(self.measured, _COMMON) if self.is_modelled else (np.nan, np.nan)
-        return bool(low <= value <= high)
+        """Whether `value` lies in the middle of the measured ones, and in no gap between them."""
+        if not self.is_modelled:
+            return False
+        low, high = quantiles(self.measured, _COMMON)
+        near = np.count_nonzero(np.abs(self.measured - value) < _TINY_IN_COLUMN * self.middle_range)
+        return bool(low <= value <= high and not are_few(near, len(self.measured)))
 
     def is_a_level(self, values: Floats) -> Mask:
         """Mark the `values` that are one of a few, and that many rows have: a grade, a band or a code."""

@@ -32,7 +32,8 @@ def _show_precision(trial: Laboratories) -> None:
     show_table(
         table if len(states) > 1 else table.drop(columns="Results"),
         f"The method's precision, {basis} Repeatability is the scatter within a laboratory, if its "
-        "replicates were run together. Reproducibility is that of results from different laboratories.",
+        "replicates were run together. Reproducibility is that of results from different laboratories. "
+        "The limits r and R are 2.8 times these SDs.",
     )
 
 

@@ -52,6 +52,8 @@ def _what_was_screened(screening: Screening, reference: str, seed: int) -> str:
     if fit.transforms and screening.family is not None:
         model = "least-squares fit" if screening.family == Family.GAUSSIAN else "regression"
         after += f", which did not apply to the {model}"
+    elif fit.transforms and screening.laboratories is not None:
+        after += ", which did not apply to the comparison of laboratories"
     program = f"outlier-report {version('outlier-report')} (seed {seed})"
     return f"We screened {what}{names} for outliers{within}{against} with {program}{after}."
 
@@ -171,7 +173,7 @@ def _what_was_kept(screening: Screening, review: Review, impact: Impact) -> str:
     if not left:
         return ""
     kept = (
-        "That observation was kept"
+        f"{'The unresolved' if review.has_decisions else 'That'} observation was kept"
         if left == 1
         else "Both were kept"
         if left == 2
@@ -180,11 +182,23 @@ def _what_was_kept(screening: Screening, review: Review, impact: Impact) -> str:
     return f"{kept}{_sensitivity(impact, 'it' if left == 1 else 'them')}."
 
 
+def _on_decisive_row(impact: Impact) -> str:
+    row = impact.decisive_row
+    if row is None or row.refit is None:
+        return ""
+    return (
+        f"The conclusion for {listing(row.refit.turned, 4)} depended on a single influential observation, "
+        "which was kept."
+    )
+
+
 def _on_laboratories(screening: Screening) -> str:
     trial = screening.laboratories
     if trial is None:
         return ""
-    kept = "On the results that were kept: " if trial.was_changed else ""
+    kept = "On the results as reviewed: " if trial.was_changed else ""
+    if len(trial.left_out):
+        kept = f"Without {trial.on_left_out()}: "
     return f"{trial.method} {kept}{trial.headline}"
 
 
@@ -202,6 +216,7 @@ def methods_paragraph(screening: Screening, review: Review, impact: Impact, refe
         _what_was_decided(review, impact),
         _what_was_found(screening, review),
         _what_was_kept(screening, review, impact),
+        _on_decisive_row(impact),
         _on_laboratories(screening),
     ]
     return " ".join(filter(None, sentences))
