@@ -33,6 +33,7 @@ class Laboratories:
 
     layout: TrialLayout
     headline: str
+    headline_before: str  # with the results that the user has left out
     findings: list[Finding]  # one for each laboratory that stands out
     farthest: str  # on a laboratory that the tests may have been too weak to confirm
     doubtful: str  # on the other stragglers, and on the grades that chance could explain
@@ -76,9 +77,13 @@ class Laboratories:
         return replace(self, precision_before=precision_of(results), left_out=left_out)
 
     def on_left_out(self) -> str:
-        """12 results of Lab 1 and Lab 6"""
-        labs = listing(map(trial_words.lab_name, self.left_out.unique()), _MOST_NAMED)
-        return f"{count(len(self.left_out), 'result')} of {labs}"
+        """12 results of Lab 1 and 2 results of Lab 6"""
+        by_lab = self.left_out.value_counts().items()
+        if self.left_out.nunique() > _MOST_NAMED:
+            return f"{len(self.left_out):,} results of {self.left_out.nunique():,} laboratories"
+        return listing(
+            f"{count(results, 'result')} of {trial_words.lab_name(lab)}" for lab, results in by_lab
+        )
 
     def on_precision(self, material: str) -> str:
         """repeatability SD 0.718 and reproducibility SD 1.36"""
@@ -162,6 +167,7 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
     return Laboratories(
         layout=trial.layout,
         headline=trial_words.headline(trial.materials, trial.tests),
+        headline_before=trial_words.headline(trial.before_decisions.materials, trial.before_decisions.tests),
         findings=[_finding(trial, marked, labels) for marked in trial.standing_out],
         farthest=trial_words.on_farthest(trial.materials, trial.tests),
         doubtful=trial_words.on_chance_marks(trial.tests),

@@ -13,6 +13,9 @@ from analysis.methods.transforms import IQR_OF_NORMAL
 
 EARTH_RADIUS = 6371.0  # km
 NEIGHBOURS = 8  # as round a square of a grid
+# A site is remote if it reaches so many times as far for its neighbours as a thinly sampled one does.
+_REMOTE = 5
+_THINLY_SAMPLED = 0.9  # a quantile
 _BLOCK = 20_000
 _FARTHEST = 1e100  # its square is still finite
 
@@ -74,7 +77,7 @@ class Sites:
     def around(self, values: Floats) -> tuple[Floats, Floats]:
         """By row, the midmean and the robust SD of the `values` at the nearest other sites; NaN without any.
 
-        A site counts once, by its median, however often it was visited.
+        A site counts once, by its median, however often it was visited. A remote one has no neighbours.
         """
         own = np.full(len(self) + 1, np.nan)
         if np.count_nonzero(self.of_row >= 0) == len(self):
@@ -82,7 +85,9 @@ class Sites:
         else:
             medians = pd.Series(values).groupby(self.of_row).median()
             own[medians.index] = medians
-        near = own[self.nearest[1]]
+        distances, others = self.nearest
+        near = own[others]
+        near[distances[:, -1] > _REMOTE * np.quantile(distances[:, -1], _THINLY_SAMPLED)] = np.nan
         near.sort(axis=1)
         counts = np.full(len(near), near.shape[1])
         at = np.flatnonzero(np.isnan(near[:, -1]))

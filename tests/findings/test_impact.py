@@ -266,9 +266,7 @@ def test_the_methods_say_what_the_cleaning_changed_and_count_as_the_answer_does(
         "**1 of 60 rows stands out" in run.text
         and "left 1 flagged observation (1.7%) unresolved" in paragraph
     )
-    assert (
-        "The unresolved observation was kept, and leaving it out changed no further conclusion" in paragraph
-    )
+    assert "observation was kept, and leaving it out changed no further conclusion" in paragraph
 
 
 def weak_effect(seed):

@@ -81,13 +81,13 @@ def _without_entry_error(explanation: Explanation) -> Explanation:
     return explanation._replace(suspects=[first._replace(slip=EntryError()), *others])
 
 
-def _rows_in_runs(mended: dict[int, object]) -> set[int]:
-    """The rows of each run in which the same column is mended."""
-    runs = (range(row, row + _SHORTEST_RUN) for row in mended)
+def _rows_in_runs(blamed: dict[int, object]) -> set[int]:
+    """The rows of each run in which the same column is blamed."""
+    runs = (range(row, row + _SHORTEST_RUN) for row in blamed)
     return {
         row
         for run in runs
-        if all(row in mended and mended[row] == mended[run[0]] for row in run)
+        if all(row in blamed and blamed[row] == blamed[run[0]] for row in run)
         for row in run
     }
 
@@ -100,10 +100,11 @@ def reconciled(found: dict[int, Explanation], original: Positions) -> dict[int, 
     """
     sizes = Counter(explanation.group for explanation in found.values())
     firsts = {row: explanation.suspects[0] for row, explanation in found.items()}
-    mended: dict[int, object] = {
-        row: first.column for row, first in firsts.items() if first.slip.has_correction
+    mended = {row for row, first in firsts.items() if first.slip.has_correction}
+    blamed: dict[int, object] = {
+        row: first.column for row, first in firsts.items() if first.at_fault or row in mended
     }
-    in_runs = _rows_in_runs(mended)
+    in_runs = _rows_in_runs(blamed) & mended
     mended_by_group = Counter(found[row].group for row in mended if row not in in_runs)
 
     settled: dict[int, Explanation] = {}

@@ -108,6 +108,8 @@ def _suspect(data: Measurements, equation: Equation, text: str, mends: _Mends, a
         # Enough digits to show the difference, however small it is beside the value.
         digits = int(np.clip(np.nan_to_num(np.log10(abs(typed) / np.abs(typed - value))) + 3, 5, 12))
         quote = f"{data.spoken[column]} is {number(typed, digits + 2)}"
+        if data.names[column] in data.clocks:
+            quote = f"{data.quote(row, column)} (read as {number(typed)} seconds)"
         solved_for = "" if column == equation.derived else f"{data.spoken[column]} = "
         sentence = f"{quote}, but most rows have {text}, which gives {solved_for}{number(value, digits)}."
         slip = likely_entry_error(typed, value - 0.01 * abs(value), value + 0.01 * abs(value))

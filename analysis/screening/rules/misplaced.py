@@ -22,6 +22,7 @@ _BULK = 0.75  # the quantile of the distances from the middle that is the radius
 _REMOTE_GAPS = 8  # from a lone row to the others
 _REMOTE_RADII = 0.7
 _APART_GAPS = 3  # from the main areas, where an entry error explains it
+_BESIDE_GAPS = 2  # from a corrected place to a site; on a grid it is at least one
 _APART_RADII = 0.25
 _DECIMAL_RADII = 2  # likewise for a shifted decimal point, which fits by chance more often
 _FAR = 8  # times the median distance from the middle; no main area lies beyond
@@ -138,7 +139,7 @@ def _corrections(place: Place, area: _Map, rows: Positions, to_main: Floats) -> 
         points = as_points(*corrected, place.coordinates.are_degrees)
         fits = (np.abs(corrected - (low + high) / 2) <= high - low).all(axis=0)
         # Once it puts one row beside a site, the same error is likely in the rows that it brings nearby.
-        fits &= (fits & (_reach(place.sites.tree, points, 1) <= area.wide_gap)).any()
+        fits &= (fits & (_reach(place.sites.tree, points, 1) <= _BESIDE_GAPS * area.wide_gap)).any()
         if correction.slip == _DECIMAL:
             fits &= to_main > _DECIMAL_RADII * area.radius
         if correction is _BOTH_SIGNS and place.coordinates.are_degrees:

@@ -39,7 +39,7 @@ _MARGIN = 0.25  # of a column's span: how far past its values an expected range 
 _NOISE_DECIMALS = 9  # beyond these, the end of a range is rounding error
 # A residual under both is tiny. They were set on real tables.
 _TINY_IN_COLUMN = 0.2  # of the interquartile range
-_TINY_SHARE = 0.02  # of the expected value
+_TINY_SHARE = 0.05  # of the expected value
 _COMMON = [0.2, 0.8]  # quantiles; on real tables, a third of the findings between them made no sense
 _YEARS = (1800, 2050)
 _ROWS_AT_A_BOUND = 5
@@ -136,7 +136,7 @@ class Column:
         if not self.is_modelled:
             return False
         low, high = quantiles(self.measured, _COMMON)
-        near = np.count_nonzero(np.abs(self.measured - value) < _TINY_IN_COLUMN * self.middle_range)
+        near = int((np.abs(self.measured - value) < _TINY_IN_COLUMN * self.middle_range).sum())
         return bool(low <= value <= high and not are_few(near, len(self.measured)))
 
     def is_a_level(self, values: Floats) -> Mask:

@@ -241,7 +241,14 @@ def _kind_of_whole_numbers(
         return Kind(_RESTARTING, doubtful=True)
     if low <= 1 and _FEWEST_RANKS <= high < len(present) and _numbers_groups(present - low):
         return Kind(_GROUP_NUMBER, doubtful=True)
+    if is_first and names.may_number_things(name) and _are_sorted_numbers(present):
+        return Kind(_GROUP_NUMBER, doubtful=True)
     return Kind()
+
+
+def _are_sorted_numbers(values: NDArray[np.float64]) -> bool:
+    steps = np.diff(values)
+    return bool((steps >= 0).all() and np.count_nonzero(steps) >= _FEWEST_RANKS)
 
 
 def _avoids_ties(values: NDArray[np.float64]) -> bool:

@@ -32,7 +32,7 @@ _AREA = (
 # As the last word of a name, these make whole numbers that repeat into codes: end_station, hotel_market.
 _NOMINAL = (
     "name|type|status|(?:sub)?category|class|cluster|group|channel|market|zone|station|site|region|continent|country"
-    "|city|season|race|ethnicity|occupation|industry|sector|department|dept"
+    "|city|season|race|ethnicity|occupation|industry|sector|department|dept|course"
 )
 _AMOUNT = r"\b(?:per|in|of|at|to|by|n|num|number|total|count|size|pop|population|days|years|mean|avg)\b"
 _CLASSIFICATION = (
@@ -155,6 +155,12 @@ def ends_in_id(name: Hashable) -> bool:
     """As "geonameid" does, but not "paid", "covid" or "hybrid". The values must agree."""
     words = words_of(name)
     return words.endswith("id") and not words.endswith(_WORDS_IN_ID)
+
+
+def may_number_things(name: Hashable) -> bool:
+    """As "school", "dept" and "intnum" do. They head counts too, so the values must decide."""
+    is_a_thing = re.fullmatch(f"{_ENTITY}|{_NUMBERED}|{_NOMINAL}", words_of(name)) is not None
+    return is_a_thing or ends_in_number(name) or ends_in_id(name)
 
 
 def says_part_of_name(name: Hashable) -> bool:

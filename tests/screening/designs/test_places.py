@@ -69,6 +69,13 @@ def test_named_coordinates_do_what_recognised_ones_do():
         screen(table, coordinates="a")
 
 
+def test_a_misplaced_site_is_not_held_to_the_neighbours_of_the_wrong_place():
+    table = field()
+    row = table["nickel"].idxmax()
+    table.loc[row, "lon"] *= -1
+    assert abs(screen(table).residuals["nickel"][row]) < 3
+
+
 def test_a_small_remote_sampling_area_is_no_outlier():
     table = field()
     table.loc[:7, ["lon", "lat"]] = table.loc[:7, ["lon", "lat"]] / 8 + [60, 20]

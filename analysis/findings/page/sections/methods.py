@@ -172,8 +172,9 @@ def _what_was_kept(screening: Screening, review: Review, impact: Impact) -> str:
     left = int((ranking.named(screening) & review.is_open).sum())
     if not left:
         return ""
+    is_flagged = (ranking.flagged(screening) & review.is_open).any()
     kept = (
-        f"{'The unresolved' if review.has_decisions else 'That'} observation was kept"
+        f"The {'flagged' if is_flagged else 'noted'} observation was kept"
         if left == 1
         else "Both were kept"
         if left == 2
@@ -198,7 +199,7 @@ def _on_laboratories(screening: Screening) -> str:
         return ""
     kept = "On the results as reviewed: " if trial.was_changed else ""
     if len(trial.left_out):
-        kept = f"Without {trial.on_left_out()}: "
+        kept = f"{trial.headline_before} Without {trial.on_left_out()}: "
     return f"{trial.method} {kept}{trial.headline}"
 
 

@@ -122,7 +122,11 @@ def _on_terms(model: Estimates) -> Iterator[str]:
 def _about(fit: Estimates) -> str:
     if fit.family == Family.GAUSSIAN:
         return f"n = {fit.rows:,}, R² = {number(fit.r_squared)}"
-    return f"n = {fit.rows:,}" + f", dispersion {number(fit.dispersion)}" * (fit.dispersion > 1)
+    if fit.family == Family.BINOMIAL:
+        return f"n = {fit.rows:,}"
+    if fit.dispersion > 1:
+        return f"n = {fit.rows:,}, dispersion {number(fit.dispersion)}"
+    return f"n = {fit.rows:,}, not overdispersed, so plain Poisson"
 
 
 def _caption(impact: Impact, model: Estimates, shown: int, rows: int) -> str:

@@ -27,11 +27,15 @@
   )
 }
 
-#let pieces(sizes) = {
-  let found = ((0,),)
-  for column in range(1, sizes.len()) {
+// Each piece of a wide table repeats what tells the lines apart: the first column, and the second if need be.
+#let pieces(sizes, body) = {
+  let repeats = range(1, body.len()).any(line => body.at(line).first() == body.at(line - 1).first())
+  let has-room = sizes.len() > 2 and sizes.at(0).least + sizes.at(1).least < text-width / 2
+  let keys = if repeats and has-room { (0, 1) } else { (0,) }
+  let found = (keys,)
+  for column in range(keys.len(), sizes.len()) {
     let used = found.last().map(index => sizes.at(index).least).sum()
-    if used + sizes.at(column).least > text-width and found.last().len() > 1 { found.push((0,)) }
+    if used + sizes.at(column).least > text-width and found.last().len() > keys.len() { found.push(keys) }
     found.last().push(column)
   }
   found
@@ -59,7 +63,7 @@
   set par(leading: 0.45em)
   context {
     let sizes = range(head.len()).map(at => widths(head.at(at), body.map(row => row.at(at)), numeric.at(at)))
-    for (order, piece) in pieces(sizes).enumerate() {
+    for (order, piece) in pieces(sizes, body).enumerate() {
       let columns = shared-out(piece.map(at => sizes.at(at)))
       let air = calc.min((text-width - columns.sum()) / columns.len(), 12pt)
       let cells(row, ..style) = piece.zip(columns).map(((at, width)) => [#fitted(row.at(at), width, ..style)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from analysis.methods.angles import followed
 from analysis.methods.matrix import Floats, Mask, Positions
-from analysis.methods.series.breaks import adjacent, running_median
+from analysis.methods.series.breaks import SPIKE, adjacent, running_median
 from analysis.methods.series.expectation import Expectation, expect, grows_by_factors
 from analysis.methods.series.prominence import is_setting_or_growth, prominent
 from analysis.methods.series.shifts import LevelChange, find_shifts
@@ -20,6 +20,7 @@ _STICKY = 0.9  # the share of readings that move; set on real tables
 _FEWEST_MOVES = 10
 _RISING = 0.95  # the share of a running total's moves; the others are corrections
 _GROWTH = 3  # An amount that more than triples has not drifted, but grown.
+_NEARLY_ALL = 0.9
 _AS_SHARP = 1.5  # a forecast's spread over that of the neighbours on both sides
 _ROUNDING_VARIANCE = 1 / 6  # in steps squared: the value's own 1 / 12, and as much for its neighbours
 
@@ -66,8 +67,10 @@ class FittedSeries:
     def with_forecast(self, ahead: "FittedSeries", is_new: Mask) -> "FittedSeries":
         """Test new rows by the fit `ahead`, which has not seen them, wherever that is about as sharp.
 
-        A stretch of wrong values then cannot confirm itself.
+        A stretch of wrong values then cannot confirm itself. If nearly all are off, that is one step.
         """
+        if np.mean(np.abs(ahead.scores[is_new]) > SPIKE) > _NEARLY_ALL:
+            return self
         is_sharp = is_new & (ahead.spreads < _AS_SHARP * self.spreads)
         isolation = np.where(is_sharp[self.rows], ahead.expectation.isolation, self.expectation.isolation)
         return replace(

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from analysis.methods.matrix import Floats
+from analysis.methods.rounding import cell_steps, decimal_step, relative_step
 from analysis.screening.inference.evidence import LOOK
 from analysis.screening.rules.records.chance import ends_at_a_wall, few, is_beyond_chance
 from analysis.screening.rules.records.fields import MOST_COLUMNS, SEEN_ROWS, Fields
@@ -31,15 +32,24 @@ def as_term(name: Hashable) -> str:
     return str(name) if re.fullmatch(r"[^\W\d][\w.]*", str(name)) else f"`{name}`"
 
 
+def _rounding(*pair: Floats) -> Floats:
+    """How far equal amounts can differ, where one column has fewer digits than the other."""
+    one, other = (
+        cell_steps(column, np.array(decimal_step(column)), np.array(relative_step(column))) for column in pair
+    )
+    return np.asarray(np.maximum(one, other) / 2 * (one != other))
+
+
 def _at_least(high: Hashable, low: Hashable, are_dates: bool) -> Rule:
     def check(fields: Fields) -> RowCheck:
         margins = fields[high] - fields[low]
+        allowance = _NOISE * np.abs(fields[low]) + (0 if are_dates else _rounding(fields[high], fields[low]))
 
         def fault(row: int) -> Fault:
             side = "before" if are_dates else "below"
             return Fault(f"{fields.quote([high], row)}, {side} {low} ({fields.text(low, row)})")
 
-        return RowCheck(~np.isnan(margins), margins < -_NOISE * np.abs(fields[low]), fault)
+        return RowCheck(~np.isnan(margins), margins < -allowance, fault)
 
     sentence = f"{high} is {'no earlier than' if are_dates else 'at least'} {low}"
     entry = (None, "checks", f"{as_term(high)} >= {as_term(low)}")
