@@ -10,6 +10,7 @@ from analysis.screening.thresholds import NORMAL_REACH
 
 _FITTED_ROWS = 1_000
 _RELATED = 0.5  # a correlation that Cohen (1988) calls large
+_PULL = 0.7  # SDs; a rare value in a less related column must draw the prediction so far
 
 
 class MainPredictors:
@@ -33,5 +34,7 @@ class MainPredictors:
         correlations[[column, *hidden]] = 0
         [scores] = (data.as_predictors(data.transformed(np.array([row]))) - self._normal.location) / sds
         residuals = (scores[column] - correlations * scores) / np.sqrt(1 - correlations**2)
-        sizes = np.nan_to_num(-residuals if is_low else residuals) * (np.abs(correlations) > _RELATED)
+        side = -1 if is_low else 1
+        is_telling = (np.abs(correlations) > _RELATED) | (-side * correlations * scores > _PULL)
+        sizes = np.nan_to_num(side * residuals) * is_telling
         return int(sizes.argmax()) if sizes.max() > NORMAL_REACH else None

@@ -11,18 +11,19 @@ from analysis.screening.inference.entry_errors import ZERO, EntryError, likely_e
 from analysis.screening.inference.evidence import Blame, Explain, Explanation, Suspect
 from analysis.screening.inference.expected import Expected
 from analysis.screening.main_predictor import MainPredictors
-from analysis.screening.predictors.column import usual_range
+from analysis.screening.predictors.column import middle, usual_range
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Remarks, rows_with_same
 from analysis.screening.remarks import DisagreeingReplicates, Group, InAnEpisode, Remark
 from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.thresholds import FAR_IN_COLUMN, NOMINAL_P
+from analysis.screening.thresholds import FAR_IN_COLUMN, FEWEST_ROWS, MANY_TIMES, NOMINAL_P, RANGE_COVERAGE
 
 UNNAMED_SOURCE = "the model"
 _LOOKS = ("extreme", "influential")
 _LEAST_COVERED = 0.8  # of a column, by a range that is called its usual values
 _LEAST_OF_LEVEL = 0.6  # likewise of a level's rows, by a range that they are said to suggest
 _RELATED = 0.5  # the correlation from which a column can confirm another's value
+_MIDDLE = 0.6  # of a column; on real tables, a third of the findings on such values made no sense
 _SMALL_COUNT = 10  # up to this, a whole number has no decimal point to misplace
 _SEEN_ROWS = 2_000
 
@@ -38,13 +39,20 @@ def _is_across_the_bulk(data: Measurements, row: int, position: int, low: float,
 
 
 def _true_of_its_level(data: Measurements, row: int, position: int, ends: Floats, source: str) -> str:
-    """The rows of a level are not said to suggest a range that other values drew away from many of them."""
+    """The rows of a level are not said to suggest a range that other values drew away from many of them.
+
+    Nor do they speak against a value that lies among theirs.
+    """
     for category in data.categories:
         if source == rows_with_same(category.name):
             seen = np.arange(0, len(category.codes), 1 + len(category.codes) // (10 * _SEEN_ROWS))
             alike = seen[(category.codes[seen] == category.codes[row]) & (seen != row)]
             values = finite(data.values[alike, position])
-            if len(values) and np.mean((ends[0] <= values) & (values <= ends[1])) < _LEAST_OF_LEVEL:
+            covered = np.mean((ends[0] <= values) & (values <= ends[1])) if len(values) else 1
+            low, high = middle(np.sort(values))
+            if covered < _LEAST_OF_LEVEL or (
+                len(values) >= FEWEST_ROWS and low < data.values[row, position] < high
+            ):
                 return f"{OTHER_VALUES} and its {category.name}"
     return source
 
@@ -143,7 +151,7 @@ def _suspects(
 def _is_common(data: Measurements, suspect: Suspect) -> bool:
     """Whether only its row speaks against a value, which lies in the middle of its column."""
     column = data.columns[data.names.index(suspect.column)]
-    return suspect.source.startswith(OTHER_VALUES) and column.is_common(suspect.value)
+    return suspect.source.startswith(OTHER_VALUES) and column.is_common(suspect.value, _MIDDLE)
 
 
 def _worth_naming(data: Measurements, suspects: list[Suspect]) -> list[Suspect]:
@@ -184,17 +192,25 @@ def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: 
     return suspect._replace(source=suspect.source.replace(OTHER_VALUES, f"{OTHER_VALUES} {exception}"))
 
 
-def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Suspect:
-    """A range past all the values of its column is too weak a reason for a look.
-
-    So is one that a common value only just misses, where no single column shows why.
-    """
-    _, least, greatest, _ = expected.limits[data.names.index(suspect.column)]
-    is_past = suspect.low > suspect.value >= greatest or suspect.high < suspect.value == least
+def _is_obscure(data: Measurements, suspect: Suspect) -> bool:
+    """Whether a usual value just misses a range that no single column, and no set of rows, accounts for."""
+    pairs = [
+        rows_with_same(by.name) for by in data.labelled if np.sum(by.codes == by.codes[suspect.row]) == 2
+    ]
+    if suspect.given or not (suspect.source.startswith(OTHER_VALUES) or suspect.source in pairs):
+        return False
+    column = data.columns[data.names.index(suspect.column)]
     width = suspect.high - suspect.low
     is_near = suspect.low - width < suspect.value < suspect.high + width
-    is_obscure = is_near and not suspect.given and _is_common(data, suspect)
-    return suspect._replace(low=np.nan, high=np.nan) if is_past or is_obscure else suspect
+    is_near &= not suspect.low > max(MANY_TIMES * suspect.value, 0)
+    return (is_near or suspect.source in pairs) and column.is_common(suspect.value, RANGE_COVERAGE)
+
+
+def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Suspect:
+    """An obscure range, or one past all the values of its column, is too weak a reason for a look."""
+    _, least, greatest, _ = expected.limits[data.names.index(suspect.column)]
+    is_past = suspect.low >= greatest if suspect.value < suspect.low else suspect.high <= least
+    return suspect._replace(low=np.nan, high=np.nan) if is_past or _is_obscure(data, suspect) else suspect
 
 
 def _explanation(

@@ -17,3 +17,4 @@ MOST_NAMED_CELLS = 3  # of one row; a reason that names more is no longer read
 SMALLEST_P = 1e-300  # a p-value of 0 is kept for arithmetic
 NOMINAL_P = 5e-4  # the least for what a rule finds, and no fitted distribution: a code, or a group past a gap
 FEWEST_TO_COMPLETE = 10  # repeats of a key; a further category may tell fewer apart by chance
+MANY_TIMES = 5  # a value this many times below its range may have lost a digit

@@ -63,6 +63,38 @@ def test_other_values_are_cited_only_where_there_are_some(screened):
     assert verdict.table.shape[1] > 1 or "its other values" not in " ".join(verdict.rows["reason"])
 
 
+def test_the_other_value_that_is_quoted_is_the_rows_own_and_shows_the_oddity(screened):
+    table, verdict = screened
+    for cell in with_ranges(verdict):
+        if found := re.search(r"which is (low|high) for a row whose (\w+) is ([\d,.]+);", cell.reason):
+            side, name, text = found.groups()
+            assert float(text.replace(",", "")) == pytest.approx(table.loc[cell.row, name])
+            others = table.drop(cell.row)
+            alike = others.loc[(others[name] - table.loc[cell.row, name]).abs().nsmallest(5).index]
+            assert (cell.value < alike[cell.column].median()) == (side == "low")
+
+
+def test_a_reason_names_the_column_that_speaks_against_the_value():
+    random = np.random.default_rng(0)
+    steps = random.normal(8000, 2000, 200).round()
+    miles = (steps / 2000 + random.normal(0, 0.1, 200)).round(1)
+    table = pd.DataFrame({"steps": steps, "miles": miles, "sleep": random.normal(7, 1, 200).round(1)})
+    table.loc[5, ["steps", "miles"]] = 9000, 1.5
+    assert "miles is 1.5, which is low for a row whose steps is 9,000;" in screen(table).rows["reason"][5]
+
+
+def test_a_column_with_fewer_digits_breaks_no_order_by_its_rounding():
+    random = np.random.default_rng(0)
+    total = random.uniform(1, 12, 600).round(2)
+    part = (total * np.minimum(random.uniform(0, 1.2, 600), 1)).round(2)
+    total[part < total] += 0.001
+    table = pd.DataFrame({"total": total, "part": part})
+    table.loc[7] = 11.777, 11.78
+    table.loc[9] = 5, 5.5
+    rules = screen(table).rules.set_index("rule")
+    assert rules.loc["total is at least part", "rows"] == [9]
+
+
 def test_a_shift_fits_inside_its_column(screened):
     table, verdict = screened
     assert all(abs(shift.size) <= np.ptp(table[shift.column]) for shift in verdict.shifts.itertuples())

@@ -37,7 +37,14 @@ def test_a_column_that_points_to_other_rows_is_no_measurement():
 
 def test_ranks_are_no_measurement():
     table = noise(40).assign(place=np.random.default_rng(0).permutation(40) + 1)
-    assert assign_roles(table).left_out == {"place": "is a ranking or a numbering"}
+    assert assign_roles(table).left_out == {"place": "has mostly consecutive numbers"}
+
+
+@pytest.mark.parametrize(("name", "is_measured"), [("dept", False), ("intnum", False), ("trips", True)])
+def test_a_first_column_in_order_numbers_things_if_its_name_allows(name, is_measured):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({name: np.sort(random.integers(1, 900, 200)), "income": random.normal(50, 5, 200)})
+    assert (name in assign_roles(table).measurements) == is_measured
 
 
 def test_the_year_of_a_date_is_no_measurement_under_any_name():

@@ -13,11 +13,11 @@ from analysis.screening.long_table import LongTable
 from analysis.screening.panel import Panel
 from analysis.screening.remarks import Influence
 from analysis.screening.second_tier import MOST_ROWS
+from analysis.screening.thresholds import MANY_TIMES
 
 _PAST_ANY_P = 310  # the strength of a p-value of 0, beyond that of the smallest other float
 _TIE_BREAK = 1e-3
 _PLAINLY_OUTSIDE = 0.1  # of a range's width; set on real tables
-_MANY_TIMES = 5  # a value this many times below its range may have lost a digit
 _BESIDE_THE_RESPONSE = 0.1  # enough to break near ties
 
 
@@ -41,7 +41,7 @@ def _is_convincing(explanation: Explanation) -> bool:
         return True
     cell = explanation.suspects[0]
     excess = max(cell.low - cell.value, cell.value - cell.high)
-    return excess > _PLAINLY_OUTSIDE * (cell.high - cell.low) or cell.low > max(_MANY_TIMES * cell.value, 0)
+    return excess > _PLAINLY_OUTSIDE * (cell.high - cell.low) or cell.low > max(MANY_TIMES * cell.value, 0)
 
 
 def _worth_a_look(

@@ -83,8 +83,14 @@ class Expected:
         # A range that the column could not hold is cut to its edge, unless the value too lies beyond that.
         is_beyond = np.maximum(values, high) < floor
         floor, least = np.where(is_beyond, -np.inf, [[floor], [least]])
-        low = np.clip(low, floor, np.where(values < greatest, greatest, ceiling))
-        high = np.clip(high, np.where(values > least, least, floor), ceiling)
+        top = np.where(values < greatest, greatest, ceiling)
+        bottom = np.where(values > least, least, floor)
+        # What is expected in place of a value stays among those that the column has.
+        low, high = np.where(
+            (values < low) | (values > high),
+            np.clip([low, high], bottom, top),
+            [np.clip(low, floor, top), np.clip(high, bottom, ceiling)],
+        )
         is_whole_value = values == np.round(values)  # any other may lie between a range and its whole numbers
         low, high = np.where(is_whole_value | np.isnan(values), column.in_its_terms(low, high), [low, high])
         if not column.is_modelled and len(column.usual):

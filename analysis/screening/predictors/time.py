@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.methods.matrix import Mask, Positions
+from analysis.methods.series.breaks import adjacent
 from analysis.methods.transforms import Transform
 from analysis.screening.designs.time.design import TimeDesign
 from analysis.screening.predictors.column import by_steps
@@ -83,9 +84,9 @@ def _in_episodes(data: Measurements, time: TimeDesign, rows: Positions) -> list[
     """The readings next to such a row are as odd as it is, so its reason must say that they are not meant."""
     found: dict[int, Remark] = {}
     for position, fit in time.fits.items():
-        is_far = fit.expectation.is_episode & (np.abs(fit.scores[fit.rows]) > _FAR)
-        knots = fit.timeline.knot[is_far]
-        in_runs = fit.rows[is_far][np.isin(knots + 1, knots) | np.isin(knots - 1, knots)]
+        sides = np.nan_to_num(np.sign(fit.scores) * (np.abs(fit.scores) > _FAR))[fit.rows]
+        before, after = adjacent(fit.timeline, sides)
+        in_runs = fit.rows[(sides * before > 0) | (sides * after > 0)]
         found |= {
             row: InAnEpisode(data.spoken[position], fit.scores.item(row) > 0) for row in in_runs.tolist()
         }

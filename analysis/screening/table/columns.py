@@ -40,7 +40,6 @@ _NOISE_DECIMALS = 9  # beyond these, the end of a range is rounding error
 # A residual under both is tiny. They were set on real tables.
 _TINY_IN_COLUMN = 0.2  # of the interquartile range
 _TINY_SHARE = 0.05  # of the expected value
-_COMMON = [0.2, 0.8]  # quantiles; on real tables, a third of the findings between them made no sense
 _YEARS = (1800, 2050)
 _ROWS_AT_A_BOUND = 5
 _FEW_CELLS = 5
@@ -131,11 +130,11 @@ class Column:
         most = np.minimum(_TINY_IN_COLUMN * self.middle_range, _TINY_SHARE * np.abs(expected))
         return np.asarray(np.abs(values - expected) < most)
 
-    def is_common(self, value: float) -> bool:
-        """Whether `value` lies in the middle of the measured ones, and in no gap between them."""
+    def is_common(self, value: float, share: float) -> bool:
+        """Whether `value` lies in the middle `share` of the measured ones, and in no gap between them."""
         if not self.is_modelled:
             return False
-        low, high = quantiles(self.measured, _COMMON)
+        low, high = quantiles(self.measured, [(1 - share) / 2, (1 + share) / 2])
         near = int((np.abs(self.measured - value) < _TINY_IN_COLUMN * self.middle_range).sum())
         return bool(low <= value <= high and not are_few(near, len(self.measured)))
 

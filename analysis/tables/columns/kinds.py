@@ -234,7 +234,7 @@ def _kind_of_whole_numbers(
     if _are_run_together(present, YEARS, (1, 53)) or _are_run_together(present // 100, YEARS, (1, 12)):
         return Kind(_PART_OF_A_DATE)
     if _avoids_ties(present[: 10 * _SAMPLE]) and not _has_far_ends(present):
-        return Kind("is a ranking or a numbering", doubtful=True)
+        return Kind("has mostly consecutive numbers", doubtful=True)
     if values.dtype.kind != "f" and low >= 10**12 and len(str(int(low))) == len(str(int(high))):
         return Kind(LONG_CODE, id_rank=IdRank.TEXT, doubtful=True)
     if low <= 1 and _restarts(present[:_SAMPLE].astype(float), low):

@@ -239,13 +239,13 @@ def test_values_that_often_repeat_are_no_frozen_feed():
     assert flagged(screen(log[-1:], reference=log[:-1])) == []
 
 
-def test_labels_in_capitals_are_misspelt_unless_a_large_batch_has_no_others():
+def test_one_label_in_capitals_is_a_misspelling_though_all_of_them_are_a_habit():
     log = stores()
     night, history = log[-4:], log[:-4]
     assert flagged(screen(night.replace({"East": "EAST"}), reference=history)) == [798]
     in_capitals = log.assign(store=log["store"].str.upper())
-    assert flagged(screen(in_capitals[-4:], reference=history)) == [796, 797, 798, 799]
-    assert flagged(screen(in_capitals[-56:], reference=log[:-56])) == []
+    assert flagged(screen(in_capitals[-4:], reference=history)) == []
+    assert flagged(screen(in_capitals[-4:], reference=pd.concat([log[:-8], in_capitals[-8:-4]]))) == []
 
 
 def test_two_halved_values_do_not_predict_each_other():

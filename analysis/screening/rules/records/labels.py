@@ -27,7 +27,6 @@ _LABELS_WITH_A_TYPO = 2  # one misspelt word may recur in so many labels
 _LONGEST = 40
 _MOST_COMPARED = 1_000
 _MOST_LISTED = 20
-_FEWEST_FOR_HABIT = 50  # rows; so many flags would hide all else
 _CODE = re.compile(r"\S*\d\S*")  # such as smithjo01
 _LEADING_ZEROS = re.compile(r"(?<=[^\W\d])0+(?=\d)")  # as in Lab 04
 
@@ -127,8 +126,8 @@ def _spelling(name: Hashable, counts: pd.Series, whose: str) -> Rule:
         rare = np.flatnonzero(_COMMON * known <= counts.max())
         rare = rare[np.argsort(known[rare], kind="stable")[: 10 * _MOST_COMPARED]]
         found = zip(rare.tolist(), map(meant, labels[rare].tolist(), known[rare].tolist()), strict=True)
-        # A large batch that writes all its labels in capitals has only a habit of its own.
-        has_a_habit = fields.rows > _FEWEST_FOR_HABIT and not known.any()
+        # A batch that writes all its labels in capitals has only a habit of its own. One row shows none.
+        has_a_habit = fields.rows > 1 and not (_COMMON * known > counts.max()).any()
         mends = {
             code: to
             for code, to in found
