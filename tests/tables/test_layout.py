@@ -45,6 +45,11 @@ def test_a_row_of_units(read, row, units):
     assert "The header goes on in row 2." in reading.notes
 
 
+def test_a_first_sample_with_a_year_and_a_letter_is_no_row_of_units(read):
+    lines = [f"2018,Fall,Physics,{course},False" for course in ("A", 1, 2, 20, 130, 140)]
+    assert len(read("\n".join(["year,term,subject,course,seminar", *lines])).table) == 6
+
+
 @pytest.mark.parametrize(
     ("top", "names"),
     [

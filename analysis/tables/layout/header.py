@@ -130,7 +130,8 @@ def _is_subheader(top: TopRows, i: int) -> bool:
     if not "".join(top.rows[i]).strip("-–—:[]()"):
         return True
     has_names = (len(top.over_numbers(i)) > 1 or top.lacks_label(i)) and _is_all_words(top, i)
-    return top.is_label(i) and (has_names or _share_of_units(top, i) >= 0.5)
+    is_label = top.is_label(i) and not top.is_like_those_below(i)
+    return is_label and (has_names or _share_of_units(top, i) >= 0.5)
 
 
 def _completes(above: list[str], names: list[str]) -> bool:

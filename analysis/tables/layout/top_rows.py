@@ -99,6 +99,14 @@ class TopRows:
     def is_sample(self, i: int) -> bool:
         return self.is_wide(i) and not self.is_label(i) and any(self.is_number[i][j] for j in self.numeric)
 
+    def is_like_those_below(self, i: int) -> bool:
+        """Whether most of a row's cells come again in their columns, as a sample's labels do."""
+        below = [
+            self.rows[other] for other in self._typical if other > i and self.rows[other] != self.rows[i]
+        ]
+        recurs = [any(row[j] == cell for row in below) for j, cell in enumerate(self.rows[i]) if cell]
+        return 2 * sum(recurs) > len(recurs)
+
     def is_remark(self, i: int) -> bool:
         """As "Operator:,Ann" and "# exported, by hand" are."""
         first = next(filter(None, self.rows[i]))
