@@ -102,7 +102,9 @@ def _on_rows(screening: Screening, flags: int, looks: int) -> str:
 def _on_shifts(screening: Screening) -> str:
     shifted = screening.shifts["column"].unique()
     verb = "has" if len(shifted) == 1 else "have"
-    return f"{brief_listing(shifted, _MOST_SHIFTS)} {verb} shifted. " if len(shifted) else ""
+    is_panel = screening.timing is not None and screening.timing.series.max() > 0
+    where = " in at least one series" * bool(is_panel)
+    return f"{brief_listing(shifted, _MOST_SHIFTS)} {verb} shifted{where}. " if len(shifted) else ""
 
 
 def _leading(

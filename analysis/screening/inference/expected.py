@@ -85,9 +85,10 @@ class Expected:
         floor, least = np.where(is_beyond, -np.inf, [[floor], [least]])
         top = np.where(values < greatest, greatest, ceiling)
         bottom = np.where(values > least, least, floor)
-        # What is expected in place of a value stays among those that the column has.
+        # What a row suggests in place of a value stays among those that the column has. A trend need not.
         low, high = np.where(
-            (values < low) | (values > high),
+            ((values < low) | (values > high))
+            & (prediction.source == OTHER_VALUES and not prediction.neighbours),
             np.clip([low, high], bottom, top),
             [np.clip(low, floor, top), np.clip(high, bottom, ceiling)],
         )

@@ -120,6 +120,8 @@ def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Pre
         values = data.values[: len(time.series), prediction.column]
         is_tiny = data.columns[prediction.column].is_close(values, fit.scale.inverse(fit.centres))
         is_tested = (is_episode | (far_cells > 0)) & ~is_tiny
+        if data.reference is None:
+            is_tested[np.setdiff1d(fit.passing_rows, np.flatnonzero(is_episode))] = False
         tested.append(replace(_only_where(prediction, is_tested), df=_MOST_DF))
         # Episodes and holidays would pass for a heavy tail, so the tails are fitted without them.
         ordinary.append(_only_where(prediction, ~(is_episode | is_far_as_a_whole)))

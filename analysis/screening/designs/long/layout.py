@@ -19,7 +19,9 @@ _ANALYTE = re.compile(
     r"|measurand|measure(?:ment)?|metric|indicator|messgröße)(?: ?(?:name|code|cd|id|type))?"
 )
 _PERHAPS_ANALYTE = re.compile(r"(?:.* )?(?:target|test|property)(?: ?(?:name|code|cd|id))?")  # everyday words
-_VALUE = re.compile(r"(?:.* )?(?:value|result|conc(?:entration)?|(?:mess)?wert|ergebnis|valeur|valor|c[tq])")
+_VALUE = re.compile(
+    r"(?:.* )?(?:value|result|conc(?:entration)?|(?:mess)?wert|ergebnis|valeur|valor|aval|c[tq])"
+)
 _UNIT = re.compile(r"(?:.* )?(?:units?|uom|einheit|unité|unidad)(?: .*)?")
 _UNIT_SYMBOL = re.compile(r".*[/%°µμ^].*|\S{1,5}")  # unlike the name of a business unit
 _ABOUT_THE_RESULT = re.compile(

@@ -54,10 +54,17 @@ class FittedSeries:
 
     @cached_property
     def passing_rows(self) -> Positions:
-        """The rows whose value lies between its two neighbours', in a series without a cycle."""
+        """The rows whose value lies between its two neighbours', or repeats an ordinary one's.
+
+        In a series with a cycle, that shows nothing.
+        """
         before, after = adjacent(self.timeline, self.observed)
-        is_between = (self.observed - before) * (after - self.observed) > 0
-        return self.rows[is_between & (not self.expectation.periods)]
+        passes = (self.observed - before) * (after - self.observed) > 0
+        for value, score in zip(
+            (before, after), adjacent(self.timeline, self.scores[self.rows]), strict=True
+        ):
+            passes |= (value == self.observed) & (np.abs(score) < SPIKE)
+        return self.rows[passes & (not self.expectation.periods)]
 
     def rows_beside(self, others: Positions) -> Positions:
         """Return the rows that come just before or after any of the `others` in their series."""
