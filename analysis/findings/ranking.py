@@ -138,11 +138,12 @@ def name_rows(screening: Screening, positions: Positions) -> str:
     is_numbered = not has_ids(screening) and labels.dtype.kind in "iu"
     if is_numbered and (np.diff(np.sort(labels)) > 1).sum() < _MOST_RANGES:
         return row_ranges(labels, noun=noun_of(labels))
-    if len(positions) <= _EXAMPLES:
-        return listing(row_names(screening, positions))
-    return listing(
-        [*row_names(screening, positions[: _EXAMPLES - 1]), f"{len(positions) - _EXAMPLES + 1:,} more"]
-    )
+    names = row_names(screening, positions[:_EXAMPLES])
+    if len(positions) > _EXAMPLES:
+        names[-1] = f"{len(positions) - _EXAMPLES + 1:,} more"
+    if len(names) > 2 and any(", " in name for name in names):
+        return f"{'; '.join(names[:-1])}; and {names[-1]}"
+    return listing(names)
 
 
 def finding_numbers(screening: Screening, positions: Positions) -> Positions:

@@ -132,10 +132,11 @@ def _views_of(
         if x in table and is_map_on_its_side(x, y):
             return view(y, x)
         tagged = ranking.blaming(screening, leaders, [name for name in (x, y) if name in table])
+        xs = across(x)
         return View(
-            x=across(x),
+            x=xs,
             y=table[y],
-            marks=marks,
+            marks=marks[xs[marks.index].notna()] if isinstance(x, Expected) else marks,
             tagged=tagged if len(tagged) else leaders,
             log="x" * (x in logged) + "y" * (y in logged),
             reference=None if reference is None or x is None else reference[[x, y]],

@@ -60,13 +60,14 @@ class Answer:
 def _on_rows(screening: Screening, flags: int, looks: int) -> str:
     rows = len(screening.rows)
     tested = int(ranking.judged(screening).sum())
+    among = count(tested, "new row") if tested == screening.new_rows else count(rows, "row")
     worth = f"{'is' if looks == 1 else 'are'} worth a look."
     if flags:
         more = f" {looks:,} more {worth}" if looks else ""
-        return f"{flags:,} of {count(rows, 'row')} {'stands' if flags == 1 else 'stand'} out.{more}"
+        return f"{flags:,} of {among} {'stands' if flags == 1 else 'stand'} out.{more}"
     if looks:
         none = "No flagged row is left to check" if ranking.flagged(screening).any() else "No row is flagged"
-        return f"{none}, but {looks:,} of the {count(rows, 'row')} {worth}"
+        return f"{none}, but {looks:,} of the {among} {worth}"
     doubts_a_lab = screening.laboratories is not None and screening.laboratories.is_in_doubt
     if ranking.named(screening).any():
         return "No further row is flagged." if doubts_a_lab else "No row is left to check."

@@ -59,6 +59,17 @@ def test_idle_hours_in_an_hourly_log_do_not_confirm_each_other(new_rows, hours):
     assert flagged(screen(log[-new_rows:], reference=log[:-new_rows])) == np.flatnonzero(is_idle).tolist()
 
 
+@pytest.mark.parametrize("last_day", ["2024-10-07", "2024-10-08"], ids=["after a weekend", "after a night"])
+def test_a_log_of_opening_hours_goes_on_after_its_usual_break(last_day):
+    times = pd.date_range("2024-08-05", f"{last_day} 23:30", freq="30min")
+    times = times[(times.day_of_week < 5) & (times.hour >= 8) & (times.hour < 20)]
+    usual = 40 + 160 * np.exp(-((times.hour - 13) ** 2) / 8)
+    log = pd.DataFrame({"time": times, "visitors": np.random.default_rng(0).poisson(usual)})
+    assert flagged(screen(log[-24:], reference=log[:-24])) == []
+    log.loc[len(log) - 14, "visitors"] = 45  # at 13:00
+    assert flagged(screen(log[-24:], reference=log[:-24])) == [len(log) - 14]
+
+
 def test_a_spell_at_the_level_of_the_nights_is_no_ordinary_one():
     times = pd.date_range("2024-05-01", periods=1500, freq="h")
     is_working = (times.hour >= 6) & (times.hour < 20)

@@ -7,6 +7,7 @@ from analysis.methods.small_samples.trial_words import TEST_NAMES
 from analysis.notebook.page import record, say, show_table
 from analysis.phrases import count, listing, number, told_apart
 
+_LIMIT_FACTOR = 2.8  # 1.96 times the root of 2, as ISO 5725-6 rounds it
 _MOST_LISTED = 30  # tests; past that, only those that mark a laboratory
 
 
@@ -27,13 +28,16 @@ def _show_precision(trial: Laboratories) -> None:
     table = pd.concat(states, names=["Results", "Material"]).reset_index("Results")
     table = table.sort_index(kind="stable").dropna(axis="columns", how="all")
     table["mean"] = table["mean"].map(lambda mean: number(mean, 5))
+    for limit, field in zip("rR", SDS, strict=True):
+        if field in table:
+            table[limit] = _LIMIT_FACTOR * table[field]
     titles = {field: name[0].upper() + name[1:] for field, name in SDS.items()}
     table = table.rename(columns={"labs": "Laboratories", "mean": "Mean", **titles})
     show_table(
         table if len(states) > 1 else table.drop(columns="Results"),
         f"The method's precision, {basis} Repeatability is the scatter within a laboratory, if its "
         "replicates were run together. Reproducibility is that of results from different laboratories. "
-        "The limits r and R are 2.8 times these SDs.",
+        f"The limits r and R are {_LIMIT_FACTOR} times these SDs: two results seldom differ by more.",
     )
 
 

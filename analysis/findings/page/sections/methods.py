@@ -64,6 +64,10 @@ def _how(screening: Screening, response: object) -> str:
     ran.pop("laboratory", None)  # it has its own level, and its own sentence
     if screening.uses_the_map:  # as a part of the prediction of each value
         ran.setdefault("place", "")
+    if screening.timing is not None:  # likewise
+        ran.setdefault("time", "")
+    if len(screening.shifts):  # these tests flag no row
+        ran.setdefault("shift" if screening.shifts["start"].notna().any() else "batch", "")
     has_rules = ran.pop(_RULES, None) is not None
     named = [words.format(response=response) for name, words in _MAIN_TESTS.items() if name in ran]
     for name in (name for name in ran if name not in _MAIN_TESTS):

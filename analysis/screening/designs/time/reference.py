@@ -14,6 +14,7 @@ from analysis.tables.columns.times import TimeAxis
 
 HORIZON = 14  # times; so many are forecast from the reference alone, and more are each other's neighbours
 FEWEST_KNOWN_TIMES = 20
+_USUAL_BREAKS = 3  # a gap that comes so often is a habit, and no outage
 _TIME_OF_DAY = r"(?<=\d)[T\s,]+\d{1,2}:\d\d.*"
 
 
@@ -25,14 +26,21 @@ def is_forecast(new_times: Floats) -> bool:
     return len(_distinct(new_times)) <= HORIZON
 
 
+def _longest_wait(known: Floats) -> float:
+    """How long after the `known` times new rows may start: a horizon, and a usual break such as a weekend."""
+    gaps = np.sort(np.diff(known))
+    usual_break = gaps[-min(_USUAL_BREAKS, len(gaps))]
+    return float((HORIZON - 1) * np.median(gaps) + usual_break)
+
+
 def _continues(new_times: Floats, earlier_times: Floats) -> bool:
     """A long batch must start where its reference ends. One of the same period is another series."""
     new = _distinct(new_times)
     known = _distinct(earlier_times)
     if not len(new) or len(known) < 2:
         return False
-    step = np.median(np.diff(known))
-    return is_forecast(new) or bool(abs(new[0] - known[-1]) <= HORIZON * step and np.median(new) > known[-1])
+    is_next = abs(new[0] - known[-1]) <= _longest_wait(known) and np.median(new) > known[-1]
+    return is_forecast(new) or bool(is_next)
 
 
 def known_times(axis: TimeAxis, new_rows: int) -> int:
@@ -43,9 +51,9 @@ def known_times(axis: TimeAxis, new_rows: int) -> int:
 def is_long_after(axis: TimeAxis, new_rows: int) -> bool:
     """Whether the new rows share the `axis` with a reference that ended more than a horizon before them."""
     known = _distinct(axis.values[new_rows:])
-    if not len(known):
+    if len(known) < 2:
         return False
-    return bool(np.nanmin(axis.values[:new_rows]) - known[-1] > HORIZON * np.median(np.diff(known)))
+    return bool(np.nanmin(axis.values[:new_rows]) - known[-1] > _longest_wait(known))
 
 
 def _holds_dates(column: pd.Series) -> bool:
