@@ -45,8 +45,18 @@ def test_a_package_imports_only_from_those_before_it():
 
 
 LAYERS = [
-    *("thresholds", "remarks", "table", "designs", "predictors", "inference", "rows", "rules", "suspects"),
-    *("remoteness", "second_tier", "panel", "long_table", "laboratories", "decision", "examine"),
+    *("thresholds", "remarks", "table", "designs", "predictors", "inference", "rows", "rules"),
+    *(
+        "main_predictor",
+        "suspects",
+        "remoteness",
+        "second_tier",
+        "panel",
+        "long_table",
+        "laboratories",
+        "decision",
+        "examine",
+    ),
 ]
 
 

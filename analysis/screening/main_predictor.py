@@ -9,7 +9,7 @@ from analysis.screening.table.normal import Normal
 from analysis.screening.thresholds import NORMAL_REACH
 
 _FITTED_ROWS = 1_000
-_RELATED = 0.5  # a correlation that Cohen (1988) calls large
+_RELATED = 0.5  # the correlation from which a relation is plain in such a plot
 _PULL = 0.7  # SDs; a rare value in a less related column must draw the prediction so far
 
 

@@ -210,7 +210,7 @@ def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Su
     """An obscure range, or one past all the values of its column, is too weak a reason for a look."""
     _, least, greatest, _ = expected.limits[data.names.index(suspect.column)]
     is_past = suspect.low > suspect.value >= greatest or suspect.high < suspect.value == least
-    is_past |= suspect.source == OTHER_VALUES and suspect.low == suspect.high in (least, greatest)
+    is_past |= suspect.source == OTHER_VALUES and (suspect.low >= greatest or suspect.high <= least)
     return suspect._replace(low=np.nan, high=np.nan) if is_past or _is_obscure(data, suspect) else suspect
 
 

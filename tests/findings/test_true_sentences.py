@@ -95,6 +95,21 @@ def test_a_column_with_fewer_digits_breaks_no_order_by_its_rounding():
     assert rules.loc["total is at least part", "rows"] == [9]
 
 
+def test_a_visit_that_was_entered_twice_is_named_though_it_has_one_measurement():
+    random = np.random.default_rng(0)
+    days = pd.to_timedelta(np.sort(random.choice(365, (50, 4)), axis=1).ravel(), "D")
+    table = pd.DataFrame(
+        {
+            "patient_id": np.repeat([f"P{number:03}" for number in range(50)], 4),
+            "site": random.choice(["York", "Leeds", "Hull"], 50).repeat(4),
+            "visit_date": pd.Timestamp("2023-01-01") + days,
+            "sbp": random.normal(130, 12, 200).round(),
+        }
+    )
+    table = table.iloc[[*range(18), *range(17, 200)]].reset_index(drop=True)
+    assert screen(table).rows["reason"][18] == "It repeats index 17 in full."
+
+
 def test_a_shift_fits_inside_its_column(screened):
     table, verdict = screened
     assert all(abs(shift.size) <= np.ptp(table[shift.column]) for shift in verdict.shifts.itertuples())

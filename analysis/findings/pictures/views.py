@@ -109,13 +109,10 @@ def _views_of(
         rows = np.unique(
             np.concatenate([thinned(scope.fit.positions, MOST_BULK_POINTS), sample, leading, leaders])
         )
-        # A look's range may ignore its row, so against expected values it would seem odder than it is.
-        looks = leaders[ranking.notable(screening)[leaders]]
-        of_others = set(screening.rows["top_variable"].iloc[np.setdiff1d(leaders, looks)])
-        columns = [name for name in blamed if name in of_others or table.shape[1] == 1]
+        # A look's range may ignore its row, so a column that only looks blame gets a plain pair.
+        of_flags = set(screening.rows["top_variable"].iloc[leaders[~ranking.notable(screening)[leaders]]])
+        columns = [name for name in blamed if name in of_flags or table.shape[1] == 1]
         expected = _expected(scope, columns, logged, rows)
-        for name in expected.columns if table.shape[1] > 1 else []:
-            expected.loc[ranking.blaming(screening, looks, [name.column]), [name]] = np.nan
         logged += [name for name in expected if name.column in logged]
 
     def as_drawn(frame: pd.DataFrame) -> pd.DataFrame:
@@ -132,11 +129,10 @@ def _views_of(
         if x in table and is_map_on_its_side(x, y):
             return view(y, x)
         tagged = ranking.blaming(screening, leaders, [name for name in (x, y) if name in table])
-        xs = across(x)
         return View(
-            x=xs,
+            x=across(x),
             y=table[y],
-            marks=marks[xs[marks.index].notna()] if isinstance(x, Expected) else marks,
+            marks=marks,
             tagged=tagged if len(tagged) else leaders,
             log="x" * (x in logged) + "y" * (y in logged),
             reference=None if reference is None or x is None else reference[[x, y]],

@@ -83,15 +83,8 @@ class Expected:
         # A range that the column could not hold is cut to its edge, unless the value too lies beyond that.
         is_beyond = np.maximum(values, high) < floor
         floor, least = np.where(is_beyond, -np.inf, [[floor], [least]])
-        top = np.where(values < greatest, greatest, ceiling)
-        bottom = np.where(values > least, least, floor)
-        # What a row suggests in place of a value stays among those that the column has. A trend need not.
-        low, high = np.where(
-            ((values < low) | (values > high))
-            & (prediction.source == OTHER_VALUES and not prediction.neighbours),
-            np.clip([low, high], bottom, top),
-            [np.clip(low, floor, top), np.clip(high, bottom, ceiling)],
-        )
+        low = np.clip(low, floor, np.where(values < greatest, greatest, ceiling))
+        high = np.clip(high, np.where(values > least, least, floor), ceiling)
         is_whole_value = values == np.round(values)  # any other may lie between a range and its whole numbers
         low, high = np.where(is_whole_value | np.isnan(values), column.in_its_terms(low, high), [low, high])
         if not column.is_modelled and len(column.usual):

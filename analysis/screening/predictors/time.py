@@ -97,7 +97,7 @@ def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Pre
     """Where the neighbours are a hint to the rows' regressions, only what misleads those is left to test.
 
     That is a row with a value far from its neighbours, which the row's other values may seem to bear out, and
-    an episode: a short stretch that jumps away and back.
+    an episode: a short stretch that jumps away and back. Against a forecast, every value is tested.
     """
     predictions = by_neighbours(time)
     rows = np.arange(data.rows)
@@ -122,7 +122,10 @@ def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Pre
         is_tested = (is_episode | (far_cells > 0)) & ~is_tiny
         if data.reference is None:
             is_tested[np.setdiff1d(fit.passing_rows, np.flatnonzero(is_episode))] = False
-        tested.append(replace(_only_where(prediction, is_tested), df=_MOST_DF))
+        if time.is_forecast:  # Columns that fall together would vouch for each other in their row.
+            tested.append(prediction)
+        else:
+            tested.append(replace(_only_where(prediction, is_tested), df=_MOST_DF))
         # Episodes and holidays would pass for a heavy tail, so the tails are fitted without them.
         ordinary.append(_only_where(prediction, ~(is_episode | is_far_as_a_whole)))
     if all(np.isnan(prediction.centres).all() for prediction in tested):

@@ -259,6 +259,16 @@ def test_one_label_in_capitals_is_a_misspelling_though_all_of_them_are_a_habit()
     assert flagged(screen(in_capitals[-4:], reference=pd.concat([log[:-8], in_capitals[-8:-4]]))) == []
 
 
+def test_columns_that_fall_together_do_not_vouch_for_each_other():
+    log = stores()
+    noise = np.random.default_rng(1).lognormal(0, 0.05, len(log))
+    log[["orders", "revenue"]] = log[["orders", "revenue"]].mul(noise, axis="index").round()
+    night, history = log[-4:], log[:-4]
+    assert flagged(screen(night, reference=history)) == []
+    low = night.assign(orders=(0.82 * night["orders"]).round(), revenue=0.82 * night["revenue"])
+    assert len(flagged(screen(low, reference=history))) >= 2
+
+
 def test_two_halved_values_do_not_predict_each_other():
     log = stores()
     columns = ["orders", "revenue"]

@@ -256,7 +256,8 @@ def _copies(fields: Fields) -> Rule | None:
         for left_out in sorted(chances, key=chances.__getitem__)[:2]:
             others = [name for name in names if name != left_out]
             if _repeats(fields.firsts(others)) > 1.5 * len(copies) + 1:
-                return None
+                is_a_record = has_id and any(map(fields.is_date, names)) and row_check.nearly_holds
+                return rule._replace(tier=LOOK) if is_a_record else None
     whole = _no_copy([*ids, *names], [])
     if row_check.nearly_holds:
         # With no id and no date, nothing says that two like rows are one and the same thing.
