@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.methods.matrix import Mask, Positions
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.normal import Normal
 from analysis.screening.thresholds import NORMAL_REACH
@@ -24,17 +25,18 @@ class MainPredictors:
         data = self._data
         return Normal.of(data.as_predictors(data.transformed(data.sample.few(_FITTED_ROWS))))
 
-    def of(self, row: int, column: int, is_low: bool, hidden: list[int]) -> int | None:
-        """Return its position, or None if the value is ordinary beside each related column by itself."""
+    def of(self, rows: Positions, columns: Positions, is_low: Mask, hidden: Mask) -> Positions:
+        """Return a position for each cell, or -1 if it is ordinary beside each related column by itself.
+
+        `hidden` (cells, p) marks the suspect cells of its row, which speak for no other.
+        """
         data = self._data
-        if data.is_wide:
-            return None
         sds = np.sqrt(self._normal.covariance.diagonal())
-        correlations = self._normal.covariance[column] / (sds * sds[column])
-        correlations[[column, *hidden]] = 0
-        [scores] = (data.as_predictors(data.transformed(np.array([row]))) - self._normal.location) / sds
-        residuals = (scores[column] - correlations * scores) / np.sqrt(1 - correlations**2)
-        side = -1 if is_low else 1
-        is_telling = (np.abs(correlations) > _RELATED) | (-side * correlations * scores > _PULL)
-        sizes = np.nan_to_num(side * residuals) * is_telling
-        return int(sizes.argmax()) if sizes.max() > NORMAL_REACH else None
+        correlations = (self._normal.covariance / np.outer(sds, sds))[columns] * ~hidden
+        scores = (data.as_predictors(data.transformed(rows)) - self._normal.location) / sds
+        expected = correlations * scores
+        residuals = (scores[np.arange(len(rows)), columns, None] - expected) / np.sqrt(1 - correlations**2)
+        sides = np.where(is_low, -1, 1)[:, None]
+        is_telling = (np.abs(correlations) > _RELATED) | (-sides * expected > _PULL)
+        sizes = np.nan_to_num(sides * residuals) * is_telling
+        return np.where(sizes.max(axis=1) > NORMAL_REACH, sizes.argmax(axis=1), -1)

@@ -160,22 +160,36 @@ def _worth_naming(data: Measurements, suspects: list[Suspect]) -> list[Suspect]:
     A further cell is at fault only on strong evidence of its own.
     """
     outside = [suspect for suspect in suspects if not np.isnan(suspect.low)] or suspects[:1]
-    first, *others = [suspect for suspect in outside if not _is_common(data, suspect)] or outside[:1]
+    rare = [suspect for suspect in outside if len(outside) == 1 or not _is_common(data, suspect)]
+    first, *others = rare or outside[:1]
     return [first, *(other._replace(at_fault=other.p_value < NOMINAL_P**2) for other in others)]
 
 
-def _with_main_predictor(
-    data: Measurements, predictors: MainPredictors, suspects: list[Suspect]
-) -> list[Suspect]:
-    """The first suspect quotes the value that speaks against it, which could as well be the wrong one."""
-    first, *others = suspects
-    if not first.source.startswith(OTHER_VALUES) or np.isnan(first.low):
-        return suspects
-    position, *hidden = (data.names.index(suspect.column) for suspect in suspects)
-    main = predictors.of(first.row, position, first.value < first.low, hidden)
-    if main is None or position in data.circles:
-        return suspects
-    return [first._replace(given=(data.spoken[main], data.cell_text(first.row, main))), *others]
+def _with_main_predictors(
+    data: Measurements, predictors: MainPredictors, by_row: Sequence[list[Suspect]]
+) -> list[list[Suspect]]:
+    """Each first suspect quotes the value that speaks against it, which could as well be the wrong one."""
+    found = [list(suspects) for suspects in by_row]
+    by_others = [
+        suspects
+        for suspects in found
+        if suspects[0].source.startswith(OTHER_VALUES) and not np.isnan(suspects[0].low)
+    ]
+    if data.is_wide or not by_others:
+        return found
+    hidden = np.zeros((len(by_others), len(data.columns)), dtype=bool)
+    for line, suspects in zip(hidden, by_others, strict=True):
+        line[[data.names.index(suspect.column) for suspect in suspects]] = True
+    firsts = [suspects[0] for suspects in by_others]
+    rows = np.array([first.row for first in firsts])
+    columns = np.array([data.names.index(first.column) for first in firsts])
+    is_low = np.array([first.value < first.low for first in firsts])
+    mains = predictors.of(rows, columns, is_low, hidden)
+    mains[np.isin(columns, list(data.circles))] = -1  # an angle is neither low nor high
+    for suspects, row, main in zip(by_others, rows.tolist(), mains.tolist(), strict=True):
+        if main >= 0:
+            suspects[0] = suspects[0]._replace(given=(data.spoken[main], data.cell_text(row, main)))
+    return found
 
 
 def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: Suspect) -> Suspect:
@@ -244,6 +258,7 @@ def explainer(
         blame = blame_of(rows)
         expected.place(blame.predictions)
         suspects = blame.suspects or _suspects(data, expected, rows, blame.ranks)
+        suspects = _with_main_predictors(data, predictors, suspects)
         all_remarks = [*filter(None, [blame.remarks]), *(remarks_on(rows) for remarks_on in further_remarks)]
         found = {}
         for place, row in enumerate(rows.tolist()):
@@ -251,8 +266,7 @@ def explainer(
             kind = "cell" if blame.kind == "isolated" and is_in_tied_column else blame.kind
             remarks = [remark for by_row in all_remarks if (remark := by_row[place]) is not None]
             group = blame.groups[place] if blame.groups else None
-            cells = _with_main_predictor(data, predictors, suspects[place])
-            cells = [_apart_from_derived(data, equations, suspect) for suspect in cells]
+            cells = [_apart_from_derived(data, equations, suspect) for suspect in suspects[place]]
             if kind == "extreme":
                 cells[0] = _unless_weak(data, expected, cells[0])
             found[row] = _explanation(cells, kind, remarks, group)
