@@ -12,6 +12,7 @@ from scipy import special
 from analysis.methods.matrix import Floats, Mask, Positions
 
 FEWEST_ROWS = 5  # in the batch, and in the reference
+_FEWEST_STRETCHES = 10  # of a reference, to show how much they vary
 _LEVEL_SHARE = 0.75  # of the chance of a false alarm; the spread has the rest
 _WHOLE_SHARE = 0.6  # likewise for all groups together, beside each alone
 _TRIM = 0.1  # of each end, in the sizes that are quoted
@@ -28,8 +29,25 @@ class Difference:
     group: int | None = None  # if it is that group's alone
 
 
-def compare_batch(values: Floats, in_batch: Mask, groups: Positions, level: float) -> list[Difference]:
-    """Return the differences with a p-value of at most `level`. Rows are compared within their `groups`."""
+def design_effect(values: Floats, groups: Positions, batch_rows: int) -> float:
+    """Return how many times more the levels of stretches of a log vary than those of random draws would.
+
+    `values` are in order of time, and a stretch is as long as a batch.
+    """
+    known = np.isfinite(values)
+    scores = _normal_scores(values[known], groups[known])
+    stretches = np.arange(len(scores)) // max(min(batch_rows, len(scores) // _FEWEST_STRETCHES), 1)
+    totals = np.bincount(stretches, scores)
+    return max(float(totals @ totals / (scores @ scores or 1)), 1)
+
+
+def compare_batch(
+    values: Floats, in_batch: Mask, groups: Positions, level: float, effect: float = 1
+) -> list[Difference]:
+    """Return the differences with a p-value of at most `level`. Rows are compared within their `groups`.
+
+    `effect` is the `design_effect`, where the rows are not independent.
+    """
     known = np.isfinite(values)
     in_both = [
         np.bincount(groups[known & side], minlength=groups.max() + 1) for side in (in_batch, ~in_batch)
@@ -39,11 +57,11 @@ def compare_batch(values: Floats, in_batch: Mask, groups: Positions, level: floa
     if min(in_batch.sum(), (~in_batch).sum()) < FEWEST_ROWS:
         return []
     alone = np.flatnonzero((np.minimum(*in_both) >= FEWEST_ROWS) & (np.ptp(groups) > 0))
-    found = _compare(values, in_batch, groups, _WHOLE_SHARE if len(alone) else 1, level)
+    found = _compare(values, in_batch, groups, _WHOLE_SHARE if len(alone) else 1, level, effect)
     members = pd.Series(groups).groupby(groups).indices if len(alone) else {}
     for group in alone:
         rows, share = members[group], (1 - _WHOLE_SHARE) / len(alone)
-        own = _compare(values[rows], in_batch[rows], np.zeros(len(rows), dtype=int), share, level)
+        own = _compare(values[rows], in_batch[rows], np.zeros(len(rows), dtype=int), share, level, effect)
         found += [replace(difference, group=int(group)) for difference in own]
     # Each kind of difference is told either of the whole or of single groups, whichever is clearer.
     clearest = {d.is_spread: d.group is None for d in sorted(found, key=lambda d: -d.p_value)}
@@ -51,10 +69,10 @@ def compare_batch(values: Floats, in_batch: Mask, groups: Positions, level: floa
 
 
 def _compare(
-    values: Floats, in_batch: Mask, groups: Positions, share: float, level: float
+    values: Floats, in_batch: Mask, groups: Positions, share: float, level: float, effect: float
 ) -> list[Difference]:
     scores = _normal_scores(values, groups)
-    level_p = _chance(scores, in_batch, groups) / (share * _LEVEL_SHARE)
+    level_p = _chance(scores, in_batch, groups, effect) / (share * _LEVEL_SHARE)
     spread_p = _chance(np.abs(scores), in_batch, groups) / (share * (1 - _LEVEL_SHARE))
     if min(level_p, spread_p) > level:
         return []
@@ -77,7 +95,7 @@ def _normal_scores(values: Floats, groups: Positions) -> Floats:
     return special.ndtri(ranks / (np.bincount(groups)[groups] + 1))
 
 
-def _chance(scores: Floats, in_batch: Mask, groups: Positions) -> float:
+def _chance(scores: Floats, in_batch: Mask, groups: Positions, effect: float = 1) -> float:
     """Return the two-sided chance of the batch's total score, were its rows drawn at random in each group."""
     sizes, drawn = np.maximum(np.bincount(groups), 1), np.bincount(groups, in_batch)
     scores = scores - (np.bincount(groups, scores) / sizes)[groups]
@@ -98,7 +116,7 @@ def _chance(scores: Floats, in_batch: Mask, groups: Positions) -> float:
             for tilt in _TILTS * min(abs(total) / variances.sum(), 1)
         ]
         squared = min(squared, 2 * max(*rates, 0) * variances.sum() / variance)
-    return float(special.chdtrc(1, squared))
+    return float(special.chdtrc(1, squared / effect))
 
 
 def _summary(values: Floats) -> tuple[float, float]:

@@ -133,7 +133,7 @@ def examine_panel(
         *cells.evidence,
         *(test(data, design, cells.expected) for test in (separate_groups, holes, distance, patterns)),
         in_time,
-        batch(data, cells.categories, design.trending),
+        batch(data, cells.categories, design),
     ]
     remarks = [result.predictor.remarks for result in cells.results if result.predictor.remarks]
     evidence = [

@@ -231,6 +231,8 @@ def views(
     by_row = least_squares.by_row(data, design, cells.categories, known, contenders)
     off_a_line = _oddest_cells(data, by_row, is_open, is_leading)
     unexplained = {row: j for row, j in off_a_line.items() if not _is_due_to_skew(data, cells, row, j)}
-    yield _off_a_line(data, by_row, unexplained)
+    # Such a line's range would be false of a skewed column, which therefore quotes that of its own scale.
+    unskewed = [line for line in by_row if data.columns[line.column].transform.power == 1]
+    yield _off_a_line(data, unskewed, unexplained)
     for result in cells.results:
         yield _in_a_tail(result, design, is_open, is_leading)

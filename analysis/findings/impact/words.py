@@ -204,6 +204,8 @@ def in_full(step: Step, impact: Impact) -> Markup:
         sentences.append(
             fill("No conclusion of the regression changes" + together + "{though}.", though=though)
         )
+    elif step.refit and (narrow := on_narrow_crossings(step.refit)):
+        sentences.append(fill("Also, {narrow}.", narrow=narrow))
     if step.summaries:
         moved = step.summaries.moments.query("matters and within != ''")
         for name, lines in moved.groupby("within", sort=False):

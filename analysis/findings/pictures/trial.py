@@ -6,6 +6,7 @@ import pandas as pd
 from analysis.findings import ranking
 from analysis.findings.result import Screening
 from analysis.methods.matrix import Mask
+from analysis.methods.small_samples.trial_words import lab_name, material_name
 from analysis.plots.findings import FLAGGED_ROW, NOTABLE_ROW, SETTLED_ROW
 from analysis.plots.laboratories import TrialResults
 
@@ -17,7 +18,11 @@ def trial_results(screening: Screening, settled: Mask) -> TrialResults | None:
     trial = screening.laboratories
     if trial is None or trial.results.empty:
         return None
-    results = trial.results
+    names = {
+        "lab": trial.results["lab"].map(lab_name),
+        "material": trial.results["material"].map(material_name),
+    }
+    results = trial.results.assign(**names)
     rows = results["row"].to_numpy()
     cells = pd.MultiIndex.from_arrays([screening.rows.index[rows].to_flat_index(), results["column"]])
     is_suspect = cells.isin(list(zip(screening.cells["row"], screening.cells["column"], strict=True)))

@@ -67,7 +67,8 @@ def _on_rows(screening: Screening, flags: int, looks: int) -> str:
         return f"{flags:,} of {among} {'stands' if flags == 1 else 'stand'} out.{more}"
     if looks:
         none = "No flagged row is left to check" if ranking.flagged(screening).any() else "No row is flagged"
-        return f"{none}, but {looks:,} of the {among} {worth}"
+        which = f"the {among}" if tested == 1 else f"{looks:,} of the {among}"
+        return f"{none}, but {which} {worth}"
     doubts_a_lab = screening.laboratories is not None and screening.laboratories.is_in_doubt
     if ranking.named(screening).any():
         return "No further row is flagged." if doubts_a_lab else "No row is left to check."

@@ -4,7 +4,8 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from analysis.methods.batch import FEWEST_ROWS, Difference, compare_batch
+from analysis.methods.batch import FEWEST_ROWS, Difference, compare_batch, design_effect
+from analysis.screening.designs.design import Design
 from analysis.screening.inference.evidence import BatchOffset, Evidence, Shift
 from analysis.screening.predictors.prediction import Test
 from analysis.screening.table.categories import Category
@@ -35,21 +36,27 @@ def _offset(data: Measurements, difference: Difference, strata: Category | None)
     return BatchOffset(difference.is_spread, difference.reference_sd, strata.name, level)
 
 
-def batch(data: Measurements, telling: list[Hashable], trending: list[int]) -> Evidence | None:
+def batch(data: Measurements, telling: list[Hashable], design: Design) -> Evidence | None:
     """`telling` are the categories on which some measurement depends.
 
-    The `trending` columns are left to the tests in time: any one stretch of them differs from the rest.
+    The trending columns are left to the tests in time: any one stretch of them differs from the rest.
     """
     if data.reference is None or min(data.rows, len(data.reference)) < FEWEST_ROWS:
         return None
     strata = strata_of(data, telling)
     in_batch = np.arange(len(data.values)) < data.rows
     groups = np.zeros(len(in_batch), dtype=int) if strata is None else strata.codes + 1
-    tested = [position for position in np.flatnonzero(data.is_free).tolist() if position not in trending]
+    tested = [
+        position for position in np.flatnonzero(data.is_free).tolist() if position not in design.trending
+    ]
+    times = np.empty(0) if design.axis is None else design.axis.values[data.rows :]
+    history = data.rows + np.argsort(times, kind="stable")  # empty unless the batch continues a log
     shifts = []
     for position in tested:
         level = data.parameters.level * _SHARE / len(tested)
-        for difference in compare_batch(data.values[:, position], in_batch, groups, level):
+        values = data.values[:, position]
+        effect = design_effect(values[history], groups[history], data.rows) if len(history) else 1
+        for difference in compare_batch(values, in_batch, groups, level, effect):
             shift = Shift(
                 column=data.names[position],
                 start=None,

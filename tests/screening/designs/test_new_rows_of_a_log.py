@@ -70,6 +70,16 @@ def test_a_log_of_opening_hours_goes_on_after_its_usual_break(last_day):
     assert flagged(screen(log[-24:], reference=log[:-24])) == [len(log) - 14]
 
 
+def test_a_day_of_hourly_readings_may_differ_from_the_rest_as_much_as_earlier_days_did():
+    random = np.random.default_rng(0)
+    days = random.normal(0, 0.6, 60)
+    days[-1] = 1.2
+    humidity = (45 + days.repeat(24) + random.normal(0, 1.5, 60 * 24)).round(1)
+    log = pd.DataFrame({"time": pd.date_range("2025-03-01", periods=60 * 24, freq="h"), "humidity": humidity})
+    assert screen(log[-24:], reference=log[:-24]).shifts.empty
+    assert len(screen(log[-24:].assign(humidity=humidity[-24:] + 3), reference=log[:-24]).shifts)
+
+
 def test_a_spell_at_the_level_of_the_nights_is_no_ordinary_one():
     times = pd.date_range("2024-05-01", periods=1500, freq="h")
     is_working = (times.hour >= 6) & (times.hour < 20)

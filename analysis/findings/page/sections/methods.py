@@ -203,7 +203,7 @@ def _on_laboratories(screening: Screening) -> str:
         return ""
     kept = "On the results as reviewed: " if trial.was_changed else ""
     if len(trial.left_out):
-        kept = f"{trial.headline_before} Without {trial.on_left_out()}: "
+        kept = f"{trial.headline_before} We left out {trial.on_left_out()}, and tested the rest again. "
     return f"{trial.method} {kept}{trial.headline}"
 
 
