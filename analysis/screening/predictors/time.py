@@ -97,7 +97,8 @@ def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Pre
     """Where the neighbours are a hint to the rows' regressions, only what misleads those is left to test.
 
     That is a row with a value far from its neighbours, which the row's other values may seem to bear out, and
-    an episode: a short stretch that jumps away and back. Against a forecast, every value is tested.
+    an episode: a short stretch that jumps away and back. Against a forecast every value is tested, if there
+    are several columns that could fall together and so vouch for each other.
     """
     predictions = by_neighbours(time)
     rows = np.arange(data.rows)
@@ -122,7 +123,7 @@ def time_predictor(data: Measurements, time: TimeDesign, is_a_hint: bool) -> Pre
         is_tested = (is_episode | (far_cells > 0)) & ~is_tiny
         if data.reference is None:
             is_tested[np.setdiff1d(fit.passing_rows, np.flatnonzero(is_episode))] = False
-        if time.is_forecast:  # Columns that fall together would vouch for each other in their row.
+        if time.is_forecast and len(time.fits) > 1:
             tested.append(prediction)
         else:
             tested.append(replace(_only_where(prediction, is_tested), df=_MOST_DF))
