@@ -30,7 +30,7 @@ class Distances(NamedTuple):
 
 
 def distances_of(
-    subspace: Subspace, placed: Placed, cells: Floats, inside: Mask, learn_from: Mask
+    subspace: Subspace, placed: Placed, cells: Floats, inside: Mask, is_training: Mask
 ) -> Distances:
     """Test rows that have so many observed `cells`. Those `inside` gave the subspace."""
     squares = subspace.studentized_squares(placed, inside)
@@ -38,18 +38,18 @@ def distances_of(
 
     within = np.einsum("ij,ij->i", placed.scores, placed.scores)
     p_within = cerioli_p_values(within, inside, subspace.rows, rank) if rank else np.ones(len(rows))
-    p_within = np.maximum(p_within, normal_tail(np.log1p(within), learn_from))
+    p_within = np.maximum(p_within, normal_tail(np.log1p(within), is_training))
 
     worst = squares.argmax(axis=1)
     largest = squares[rows, worst]
     if_normal = 2 * cells * stdtr(subspace.df[worst] - inside, -np.sqrt(largest))
-    p_cell = np.maximum(if_normal, gumbel_tail(np.log(largest + _TINY), learn_from))
+    p_cell = np.maximum(if_normal, gumbel_tail(np.log(largest + _TINY), is_training))
 
     # The worst cell has its own test. Without it, long-tailed noise leaves the others' mean square normal.
     squares[rows, worst] = 0
     others = squares.sum(axis=1)
     logs = np.log(others / np.maximum(cells - 1 - rank, 1) + _TINY)
-    logs -= np.median(logs[learn_from])
-    p_off = normal_tail(logs * np.sqrt(np.minimum(cells / np.median(cells[learn_from]), 1)), learn_from)
+    logs -= np.median(logs[is_training])
+    p_off = normal_tail(logs * np.sqrt(np.minimum(cells / np.median(cells[is_training]), 1)), is_training)
     off = np.sqrt((others + largest) / cells)
     return Distances(np.sqrt(within), off, p_within / _WITHIN, p_off / _OFF, p_cell / _CELL)

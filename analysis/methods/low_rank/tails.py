@@ -1,4 +1,4 @@
-"""P-values from a distribution that is fitted to the rows `learn_from` (a mask), few of them outliers."""
+"""P-values from a distribution that is fitted to the training rows, of which few are outliers."""
 
 import numpy as np
 from scipy.special import ndtri, stdtr
@@ -14,19 +14,19 @@ _GUMBEL_QUANTILES = -np.log(-np.log(_SHARES))
 _QUANTILE_EFFICIENCY = 0.6
 
 
-def normal_tail(values: Floats, learn_from: Mask) -> Floats:
+def normal_tail(values: Floats, is_training: Mask) -> Floats:
     """Return each value's chance of being so high, for a sum of many small parts."""
-    deviations = values - np.median(values[learn_from])
-    scale = float(np.median(np.abs(deviations[learn_from]))) / ndtri(0.75)
-    prediction = predict(np.ones((1, len(values))), deviations, scale, _LEAST_SPREAD, learn_from=learn_from)
+    deviations = values - np.median(values[is_training])
+    scale = float(np.median(np.abs(deviations[is_training]))) / ndtri(0.75)
+    prediction = predict(np.ones((1, len(values))), deviations, scale, _LEAST_SPREAD, learn_from=is_training)
     return stdtr(1 / (1 / prediction.df + 1 / _MOST_DF), -prediction.errors / prediction.spreads)
 
 
-def gumbel_tail(values: Floats, learn_from: Mask) -> Floats:
+def gumbel_tail(values: Floats, is_training: Mask) -> Floats:
     """Return each value's chance of being so high, for the logarithm of the largest of many parts."""
-    low, middle, high = np.quantile(values[learn_from], _SHARES)
+    low, middle, high = np.quantile(values[is_training], _SHARES)
     spread = max((high - low) / (_GUMBEL_QUANTILES[2] - _GUMBEL_QUANTILES[0]), _LEAST_SPREAD)
     excess = np.maximum((values - middle) / spread + _GUMBEL_QUANTILES[1], 0)
     # An exponential tail whose spread is estimated becomes a power law, as the normal becomes Student's.
-    df = _QUANTILE_EFFICIENCY * learn_from.sum()
+    df = _QUANTILE_EFFICIENCY * is_training.sum()
     return -np.expm1(-((1 + excess / df) ** -df))

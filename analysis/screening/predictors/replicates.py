@@ -85,9 +85,7 @@ def replicate_predictor(data: Measurements, design: Replicates, residuals: Float
 
     # The two of a pair have one score between them.
     is_twin = (np.bincount(codes)[codes] == 2) & pd.Series(codes).duplicated().to_numpy()
-    learn_from = np.flatnonzero(data.is_trusted & ~is_twin)
+    training = np.flatnonzero(data.is_trusted & ~is_twin)
     return (
-        Predictor(Test("replicate", 0.4), ready_made(predictions), learn_from, remarks)
-        if predictions
-        else None
+        Predictor(Test("replicate", 0.4), ready_made(predictions), training, remarks) if predictions else None
     )
