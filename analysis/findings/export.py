@@ -9,6 +9,7 @@ import pyarrow as pa
 from analysis.findings import ranking
 from analysis.findings.of_source import verdict, verdicts_impact
 from analysis.findings.result import Screening
+from analysis.methods.matrix import Positions
 from analysis.notebook.source import Source
 from analysis.review.safe_csv import guarded_table, write_csv
 from analysis.tables.marked import CORRECTED
@@ -21,18 +22,18 @@ _FROM_VERDICT = [
 _OF_A_CELL = ["row", "id", "column", "value", "expected_low", "expected_high", "p_value", "slip"]
 
 
-def _ids(screening: Screening) -> pd.Series:
+def _ids(screening: Screening, positions: Positions) -> pd.Series:
     """Rows without an id column go by their key, as in the answer."""
     if screening.ids is not None:
-        return screening.ids
-    return pd.Series(ranking.ids_at(screening, np.arange(len(screening.rows))), screening.rows.index, "str")
+        return screening.ids.iloc[positions]
+    return pd.Series(ranking.ids_at(screening, positions), screening.rows.index[positions], "str")
 
 
 def write_outliers_csv(source: Source, path: Path) -> None:
     """Write a line for each row of the input, in its order."""
     screening = verdict(source)
     lines = screening.rows[_FROM_VERDICT]
-    lines.insert(0, "id", _ids(screening))
+    lines.insert(0, "id", _ids(screening, np.arange(len(lines))))
     if source.groups is not None:
         lines["group"] = source.groups
     # Scripts may count columns, so those that came later, or that come and go with the tests, are last.
@@ -61,7 +62,7 @@ def write_cells_csv(source: Source, path: Path) -> None:
     """Write a line for each suspect cell."""
     screening = verdict(source)
     lines = screening.cells.reindex(columns=_OF_A_CELL)
-    lines["id"] = lines["row"].map(_ids(screening))
+    lines["id"] = lines["row"].map(_ids(screening, np.flatnonzero(ranking.named(screening))))
     write_csv(guarded_table(lines.assign(notable=lines["row"].map(screening.rows["notable"]).eq(True))), path)
 
 
