@@ -33,7 +33,7 @@ class Laboratories:
 
     layout: TrialLayout
     headline: str
-    headline_before: str  # with the results that the user has left out
+    headline_before: str  # of the table as it came
     findings: list[Finding]  # one for each laboratory that stands out
     farthest: str  # on a laboratory that the tests may have been too weak to confirm
     doubtful: str  # on the other stragglers, and on the grades that chance could explain
@@ -74,7 +74,13 @@ class Laboratories:
         """A correction is a decision too, so the state before them is that of the uncorrected `results`."""
         emptied = results["lab"].drop(self.results.index, errors="ignore")
         left_out = pd.concat([self.left_out, emptied])
-        return replace(self, precision_before=precision_of(results), left_out=left_out)
+        before = Trial(self.layout, results, results)
+        return replace(
+            self,
+            headline_before=trial_words.headline(before.materials, before.tests),
+            precision_before=precision_of(results),
+            left_out=left_out,
+        )
 
     def on_left_out(self) -> str:
         """12 results of Lab 1 and 2 results of Lab 6"""

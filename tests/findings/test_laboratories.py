@@ -213,6 +213,8 @@ def test_results_that_were_emptied_by_hand_count_as_left_out(desk):
     desk.correct({(8, "lead"): None, (9, "lead"): None})
     printed = desk.run()
     assert "Your decisions leave out 2 results of L5" in printed and "2 cells emptied" in printed
+    results = json.loads((desk.out / "results.json").read_text("utf-8"))
+    assert "L5 is an outlier among the 8 laboratories. We left out 2 results" in json.dumps(results)
 
 
 def test_the_precision_is_also_given_without_the_outlying_laboratories():
