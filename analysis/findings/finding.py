@@ -15,8 +15,9 @@ from analysis.screening.rules.records.keys import REPEAT
 from analysis.tables.columns.calendar_parts import in_style_of
 
 # What it needs of a row.
-FIELDS = ["flagged", "kind", "top_variable", "value", "expected_low", "slip", "reason", "cluster"]
+_FIELDS = ["flagged", "kind", "top_variable", "value", "expected_low", "slip", "reason", "cluster"]
 _MANY_ALIKE = 4  # rows; more than the answer lists by default
+_SHORTEST_RUN = 3
 
 
 class Finding(NamedTuple):
@@ -29,32 +30,51 @@ class Finding(NamedTuple):
     text: str
 
 
-def finding_numbers(rows: pd.DataFrame) -> Positions:
+def _if_many(keys: pd.DataFrame, is_counted: pd.Series, fewest: int = _MANY_ALIKE) -> pd.Series:
+    """Number the sets of counted rows with the same `keys`. A row in no set, or in a small one, gets NaN."""
+    sets = keys[is_counted].groupby(list(keys), sort=False, dropna=False).ngroup()
+    return sets[sets.groupby(sets.to_numpy()).transform("size") >= fewest].reindex(keys.index)
+
+
+def _runs(sides: pd.DataFrame) -> pd.Series:
+    """Number the stretches of adjacent rows that are alike. The index has their positions."""
+    in_order = sides.sort_index()
+    is_after_a_gap = in_order.index.to_series().diff().ne(1)
+    return (is_after_a_gap | in_order.ne(in_order.shift()).any(axis="columns")).cumsum()
+
+
+def finding_numbers(rows: pd.DataFrame, positions: Positions) -> Positions:
     """Number the findings among some lines of `Screening.rows`, from 0.
 
-    A cluster is one finding. So are rows with one reason, and rows with the same odd value in a column, if
-    one entry error explains it or they are many. So are many rows that break a rule on a date or a label by
-    one kind of entry error, and many rows whose values lie on one side of the same range.
+    A cluster is one finding. So are many rows whose values lie on one side of the same range, and a run of
+    rows that are all high or all low in one column. So are rows with the same odd value in a column, if one
+    entry error explains it or they are many, and many rows that break a rule by one kind of entry error.
+    Rows with one reason are never parted.
     """
-    rows = rows.reset_index(drop=True)
-    alike = rows.groupby(["flagged", "slip", "top_variable", "value"], sort=False, dropna=False).ngroup()
-    are_many = alike.groupby(alike.to_numpy()).transform("size") >= _MANY_ALIKE
+    rows = rows[_FIELDS].iloc[positions].set_axis(positions)
     is_rule = rows["kind"] == "rule"
     has_error = rows["slip"] != ""
-    shares_a_value = (has_error | (are_many & ~is_rule)) & rows["value"].notna()
-    shares_an_error = has_error & are_many & is_rule
-    reasons = len(rows) + rows["reason"].factorize()[0]
-    ranges = rows[["flagged", "top_variable", "expected_low"]].assign(
-        is_low=rows["value"] < rows["expected_low"]
-    )
-    by_range = ranges[~has_error & ~is_rule].groupby(list(ranges), sort=False).ngroup().reindex(rows.index)
-    shares_a_range = by_range.groupby(by_range.to_numpy()).transform("size") >= _MANY_ALIKE
-    numbers = np.select(
-        [rows["cluster"] > 0, shares_a_range, shares_a_value | shares_an_error],
-        [-rows["cluster"], 2 * len(rows) + by_range, alike],
-        reasons,
-    )
-    return pd.factorize(numbers)[0]
+    has_value = rows["value"].notna() & (rows["slip"] != REPEAT.name)
+    has_range = ~has_error & ~is_rule & rows["expected_low"].notna()
+    sides = rows[["flagged", "top_variable"]].assign(is_low=rows["value"] < rows["expected_low"])
+    values = rows[["flagged", "top_variable", "slip"]].assign(value=rows["value"].where(has_value))
+    by_reason = pd.Series(rows["reason"].factorize()[0], rows.index)
+    groupings = [
+        rows["cluster"].where(rows["cluster"] > 0),
+        _if_many(sides.assign(low=rows["expected_low"]), has_range),
+        _if_many(values, has_error & has_value, fewest=1),
+        _if_many(values, (has_value & ~is_rule) | (has_error & is_rule)),
+        _if_many(sides.assign(run=_runs(sides[has_range])), has_range, _SHORTEST_RUN),
+        by_reason,
+    ]
+    numbers = pd.Series(np.nan, rows.index)
+    for place, sets in enumerate(groupings):
+        numbers = numbers.fillna(sets * len(groupings) + place)
+    return pd.factorize(numbers.groupby(by_reason).transform("first"))[0]
+
+
+def _continued(reason: str) -> str:
+    return re.sub(r"^It\b", "it", reason)
 
 
 def _without_the_value(reason: str, column: Hashable, value: str) -> str:
@@ -62,7 +82,7 @@ def _without_the_value(reason: str, column: Hashable, value: str) -> str:
     said = f"{column} is {value}"
     if reason.startswith(f"{said}, which "):
         return reason.replace(f"{said}, which", "it", 1)
-    return re.sub(r"^It\b", "it", reason.removeprefix(f"{said}; "))
+    return _continued(reason.removeprefix(f"{said}; "))
 
 
 def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
@@ -70,10 +90,11 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
     first = rows.iloc[0]
     if first["cluster"]:
         return f"These {len(rows):,} rows form a separate group: {groups[first['cluster']]}."
-    is_about_a_value = not pd.isna(first["value"]) and first["slip"] != REPEAT.name
+    is_repeat = first["slip"] == REPEAT.name
+    is_about_a_value = not pd.isna(first["value"]) and not is_repeat
     if not is_about_a_value and rows["reason"].nunique() > 1:
-        shared = f"These {len(rows):,} rows each have what looks like {first['slip']}"
-        return f"{shared}. In the first: {first['reason']}"
+        alike = "look like repeats" if is_repeat else f"each have what looks like {first['slip']}"
+        return f"These {len(rows):,} rows {alike}. In the first, {_continued(first['reason'])}"
     if not is_about_a_value:
         return first["reason"]
     ends = dict.fromkeys(as_typed(end) for end in (rows["value"].min(), rows["value"].max()))
@@ -90,8 +111,8 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
 
 def findings_among(rows: pd.DataFrame, positions: Positions, groups: dict[int, str]) -> Iterator[Finding]:
     """Gather the ranked rows at `positions` into findings. `groups` describes each cluster, by its number."""
-    ranked = rows[FIELDS].iloc[positions]
-    numbers = finding_numbers(ranked)
+    ranked = rows[_FIELDS].iloc[positions]
+    numbers = finding_numbers(rows, positions)
     firsts = ranked.iloc[np.unique(numbers, return_index=True)[1]].itertuples(index=False)
     for places, first in zip(pd.Series(positions).groupby(numbers).indices.values(), firsts, strict=True):
         text = first.reason if len(places) == 1 else _text(ranked.iloc[places], groups)

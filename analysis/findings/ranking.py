@@ -148,7 +148,7 @@ def name_rows(screening: Screening, positions: Positions) -> str:
 
 def finding_numbers(screening: Screening, positions: Positions) -> Positions:
     """Number the findings among ranked rows, from 0."""
-    return finding.finding_numbers(screening.rows[finding.FIELDS].iloc[positions])
+    return finding.finding_numbers(screening.rows, positions)
 
 
 def examples(screening: Screening, positions: Positions, most: int) -> Positions:

@@ -56,7 +56,7 @@ def _on_time(data: Measurements, time: TimeDesign) -> str:
     if time.is_forecast:
         sentence = f"Values of {which} were compared with a forecast from the reference, by {clock}"
     if time.series_names:
-        how_many = count(int(time.series.max()) + 1, "series", "series")
+        how_many = count(len(np.unique(time.series[: data.rows])), "series", "series")
         sentence += f", within each {listing(time.series_names)} ({how_many})"
     return f"{sentence}."
 

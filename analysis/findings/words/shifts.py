@@ -14,7 +14,9 @@ def _on_step(panel: Panel, name: str, shift: Shift, step: Step) -> str:
     way = "up" if shift.size > 0 else "down"
     size = number(float(f"{abs(shift.size):.2g}"), 2)
     if step.relative_size is not None:
-        size += f" ({percent(abs(step.relative_size))})"
+        share = percent(abs(step.relative_size))
+        has_a_cycle = time.fits[panel.data.names.index(shift.column)].expectation.periods
+        size = share if has_a_cycle else f"{size} ({share})"  # In a cycle, the amount rises and falls too.
     if step.series > 1:
         name += f", in {step.series:,} series,"
     elif time.series_names:

@@ -11,6 +11,7 @@ _MEAN_CLIPPED_SIZE = 0.797  # of a standard normal, clipped there
 _LOG_SIZE_VARIANCE = 1.0  # n times the variance of a log mean size: 0.57, and more as errors overlap
 _NEARBY = (4, 15)  # knots on either side
 _BORROWED_ROWS = (2, 10)  # how many rows' worth the overall spread counts for, beside those nearby
+_LEAST_FACTOR = 0.2  # of a season; a small count's fit can reach 0 at night, but its noise does not
 _PARAMETER_PRICE = 1.0  # in log likelihood, by Akaike's criterion
 _WORTHWHILE_GAIN = 4.0  # in log likelihood, before the spread is let vary in time
 
@@ -78,10 +79,11 @@ def seasonal_spread(scores: Floats, expected: Floats, trend: Floats, is_known: M
     A count's SD grows with the root of its level, and an amount's may grow in proportion to it.
     """
     best = np.ones(len(scores))
-    if not (is_known.any() and (expected > 0).all() and (trend > 0).all()):
+    if not (is_known.any() and (trend > 0).all()):
         return best
+    factors = np.maximum(expected / trend, _LEAST_FACTOR)
     least = misfit(scores[is_known], best[is_known]) - _PARAMETER_PRICE / is_known.sum()
-    for spreads in (np.sqrt(expected / trend), expected / trend):
+    for spreads in (np.sqrt(factors), factors):
         found = misfit(scores[is_known], spreads[is_known])
         if found < least:
             best = spreads

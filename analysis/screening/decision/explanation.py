@@ -9,7 +9,7 @@ from analysis.screening.designs.populations.gaps import SMALLEST
 from analysis.screening.inference.entry_errors import EntryError
 from analysis.screening.inference.evidence import Evidence, Explanation, Suspect
 from analysis.screening.laboratories import trial
-from analysis.screening.remarks import Influence, Leverage
+from analysis.screening.remarks import InAnEpisode, Influence, Leverage
 from analysis.screening.rules.outcome import RECORD_RULES
 from analysis.screening.rules.records.keys import REPEAT
 
@@ -35,7 +35,9 @@ def _with_breaches(by_tests: Explanation | None, by_rules: Explanation) -> Expla
     suspects = [*breaches, *tested.values()]
     if any(breach.slip is REPEAT for breach in breaches):  # the whole row is in question
         suspects = [suspect._replace(at_fault=False) for suspect in suspects]
-    return by_tests._replace(kind=kind, suspects=suspects)
+    # An episode qualifies a range, and a breach quotes none.
+    remarks = [remark for remark in by_tests.remarks if tested or not isinstance(remark, InAnEpisode)]
+    return by_tests._replace(kind=kind, suspects=suspects, remarks=remarks)
 
 
 def _with_laboratory(by_others: Explanation | None, by_trial: Explanation) -> Explanation:

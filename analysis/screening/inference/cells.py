@@ -120,9 +120,12 @@ def _off_forecast(data: Measurements, time: TimeDesign, tested: list[Prediction]
 
 
 def _apart_from_steps(result: CellResults, time: TimeDesign, shifts: Sequence[Shift]) -> CellResults:
-    """A step that lasts breaks the reference's relations in every later row, and is reported only once."""
+    """A step that lasts breaks the reference's relations in every later row, and is reported only once.
+
+    So the column that stepped is not blamed in those rows, nor does it speak against their other values.
+    """
     data = result.tester.data
-    is_stepped = np.zeros(data.rows, dtype=bool)
+    least = np.full(data.rows, np.nan)
     in_order = sorted(shifts, key=lambda shift: time.axis.values[shift.start])
     latest = {(shift.column, time.series[shift.start]): shift for shift in in_order}
     for shift in latest.values():
@@ -130,9 +133,11 @@ def _apart_from_steps(result: CellResults, time: TimeDesign, shifts: Sequence[Sh
         is_in_series = time.series[: data.rows] == time.series[shift.start]
         position = data.names.index(shift.column)
         is_blamed = (result.oddest == position) | (result.ranks[:, position] == 1)
-        is_stepped |= is_later & is_in_series & is_blamed
-    normal_p = np.where(is_stepped, 1, result.normal_p)
-    return replace(_no_odder_than(result, np.where(is_stepped, 1, np.nan)), normal_p=normal_p)
+        rows = np.flatnonzero(is_later & is_in_series)
+        if result.predictor.is_joint:
+            least[rows] = np.fmax(least[rows], result.p_values_without(rows, position))
+        least[rows[is_blamed[rows]]] = 1
+    return replace(_no_odder_than(result, least), normal_p=np.fmax(result.normal_p, least))
 
 
 def _by_column(data: Measurements, design: Design, by_row: CellResults | None) -> CellResults | None:

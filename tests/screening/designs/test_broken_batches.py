@@ -1,5 +1,7 @@
 """A night's file that is misdated, stale or incomplete gets no all-clear."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,3 +165,78 @@ def test_a_new_label_is_no_news_where_the_reference_keeps_bringing_them():
     log = passengers().assign(lot=[f"lot {row // 57}" for row in range(400)])
     row = screen(log[-1:], reference=log[:-1]).rows.loc[399]
     assert not row["flagged"] and not row["notable"]
+
+
+def six_day_west():
+    log = stores()
+    weekdays = pd.to_datetime(log["date"]).dt.day_of_week
+    return log[(weekdays != 6) | (log["store"] != "West")], weekdays
+
+
+@pytest.mark.parametrize("holidays", [0, 1])
+def test_a_store_that_rests_on_sundays_is_missed_on_a_monday(holidays):
+    log, weekdays = six_day_west()
+    monday = log["date"][weekdays == 0].iloc[-1]
+    history = log[log["date"] < monday]
+    history = history.drop(history.index[history["store"] == "West"][-9 : -9 + holidays])
+    verdict = screen(log[(log["date"] == monday) & (log["store"] != "West")], reference=history)
+    assert verdict.is_incomplete and f"no row for store West on {monday}" in notes(verdict)[0]
+    assert "(3 series)" in verdict.summary()
+
+
+def test_a_customer_who_comes_now_and_then_is_not_missed():
+    rng = np.random.default_rng(0)
+    log = stores()
+    log = log[(log["store"] != "West") | (rng.random(len(log)) < 0.6)]
+    for date in log["date"].unique()[-7:]:
+        new = log[(log["date"] == date) & (log["store"] != "West")]
+        assert not screen(new, reference=log[log["date"] < date]).is_incomplete
+
+
+def server(days=57):
+    """Requests by the hour, with a few errors among them, and a latency that follows the load."""
+    rng = np.random.default_rng(1)
+    times = pd.date_range("2025-01-06", periods=24 * days, freq="h")
+    load = 300 + 1500 * np.exp(-(((times.hour.to_numpy() - 14) / 5) ** 2))
+    requests = rng.poisson(load * rng.lognormal(0, 0.05, len(times)))
+    latency = ((110 + 0.03 * requests) * rng.lognormal(0, 0.05, len(times))).round(1)
+    return pd.DataFrame(
+        {"time": times, "requests": requests, "errors": rng.poisson(0.004 * requests), "latency": latency}
+    )
+
+
+def test_a_day_that_stops_at_noon_says_so_and_a_whole_one_does_not():
+    log = server()
+    noon = screen(log[-24:-11], reference=log[:-24])
+    assert "end at 2025-03-03 12:00:00, though that weekday usually runs to 23:00:00" in noon.summary()
+    assert "end at" not in screen(log[-24:], reference=log[:-24]).summary()
+    assert "end at" not in screen(log[-12:-11], reference=log[:-12]).summary()
+
+
+def test_a_column_that_has_stepped_does_not_speak_against_the_others():
+    log = server()
+    day = log[-24:]
+    verdict = screen(day.assign(requests=day["requests"] // 2), reference=log[:-24])
+    assert "latency" not in set(verdict.cells["column"])
+    assert re.fullmatch(r"requests steps down by about [45]\d% at 2025-03-03\.", notes(verdict)[0])
+
+
+@pytest.mark.parametrize("fault", ["stuck", "dip", "copy"])
+def test_one_fault_in_many_hours_is_one_finding(fault):
+    log = server()
+    day = log[-24:].copy()
+    if fault == "stuck":
+        day.loc[day.index[12:], "latency"] = day["latency"].iloc[12]
+    elif fault == "dip":
+        day.loc[day.index[10:15], "latency"] -= 80
+    else:
+        day[day.columns[1:]] = log[day.columns[1:]][-48:-24].to_numpy()
+    findings = screen(day, reference=log[:-24]).findings.query("tier == 'flag'")
+    assert [len(rows) for rows in findings["rows"]] == [{"stuck": 12, "dip": 5, "copy": 24}[fault]]
+
+
+def test_the_range_of_a_small_count_widens_at_busy_hours():
+    log = server(days=60)[["time", "errors"]]
+    lows, highs = screen(log).ranges(list(range(len(log))))
+    is_covered = log["errors"].between(lows["errors"], highs["errors"])
+    assert is_covered[log["time"].dt.hour.between(12, 16)].mean() > 0.92

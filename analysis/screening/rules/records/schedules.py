@@ -25,7 +25,7 @@ _LONGEST_HOLIDAY = 14  # days
 _LONGEST_STEP = 93  # days; a list of years has gaps for wars and the like
 _SHORTEST_MONTH = 28
 _MONTH = 365.25 / 12
-_WEEK = 7
+WEEK = 7
 _MOST_NAMED = 3
 
 
@@ -47,7 +47,7 @@ class Schedule(NamedTuple):
     @property
     def is_resting(self) -> Mask:
         """Mark the slots that most weeks lack, such as Sundays or nights."""
-        slots_a_week = max(round(_WEEK / self.step), 1)
+        slots_a_week = max(round(WEEK / self.step), 1)
         return _is_mostly_absent(self.counts == 0, np.arange(len(self.slots)) % slots_a_week)
 
     def text(self, slot: int) -> str:
@@ -147,6 +147,21 @@ def missing_between(days: Floats, first: float, last: float) -> str:
     is_missing = _missing(schedule, _is_closed_for_the_year(schedule))
     is_missing &= (first < schedule.slots) & (schedule.slots < last)
     return _on_missing(schedule, is_missing) if is_missing.any() else ""
+
+
+def early_end(new: Floats, known: Floats) -> str:
+    """A clause on `new` times that begin another day, and stop before the `known` days usually do."""
+    known = known[np.isfinite(known)]
+    schedule = _schedule(known)
+    if schedule is None or schedule.step >= 1 or np.nanmin(new) // 1 <= known.max() // 1:
+        return ""
+    last = np.nanmax(new)
+    closing = pd.Series(known % 1).groupby(known // 1).max()
+    is_like_today = (closing.index - last // 1) % WEEK == 0
+    usual = closing[is_like_today].quantile(0.5, interpolation="lower")
+    if not last % 1 + schedule.step / 2 < usual:
+        return ""
+    return f"end at {date_text(last)}, though that weekday usually runs to {date_text(usual).split()[-1]}"
 
 
 def _keeps_its_schedule(name: Hashable) -> Rule:

@@ -10,18 +10,18 @@ import pandas as pd
 
 from analysis.phrases import listing
 from analysis.screening.rules.records.fields import Fields
+from analysis.screening.rules.records.schedules import WEEK
 from analysis.screening.rules.rule import Fault, RowCheck, Rule
 from analysis.screening.table.columns import are_few
 from analysis.tables.columns.roles import group_labels
 
-_WEEK = 7
 _FEWEST_WEEKS = 4  # to show what a weekday is like
 _FAR_FROM_ZERO = 3  # SDs, as on a control chart
 
 
 def _occasions(fields: Fields, series: list[Hashable], time: Hashable) -> pd.Index:
     """Label each row by its weekday and its series."""
-    weekdays = pd.Index(np.floor(fields.times[time].values) % _WEEK).astype("str")
+    weekdays = pd.Index(np.floor(fields.times[time].values) % WEEK).astype("str")
     return weekdays + pd.Index(group_labels(fields.table, series)).str.casefold() if series else weekdays
 
 

@@ -1,0 +1,74 @@
+"""The series of a log, such as shops, that are due at a new time and have no row."""
+
+from collections.abc import Hashable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.phrases import brief_listing, listing
+from analysis.screening.rules.records.chance import FEWEST_ROWS
+from analysis.screening.rules.records.dates import when
+from analysis.screening.rules.records.fields import Fields
+from analysis.screening.rules.records.schedules import WEEK
+from analysis.tables.columns.dates import SECONDS_A_DAY
+from analysis.tables.columns.roles import group_labels
+
+_RECENT_DAYS = 4 * WEEK  # to show what each weekday is like
+_MOST_MISSED = 1  # such as a local holiday; a series that misses more keeps no schedule
+
+
+def _attendance(fields: Fields, names: list[Hashable], time: Hashable) -> pd.DataFrame:
+    """A line for each series and time, with that time's `slot` in the week."""
+    times = fields.times[time].values
+    series = group_labels(fields.table, names).to_numpy()
+    slots = np.rint(times % WEEK * SECONDS_A_DAY)
+    return pd.DataFrame({"series": series, "time": times, "slot": slots}).dropna().drop_duplicates()
+
+
+def _repeats_weekly(known: pd.DataFrame) -> bool:
+    times = known.drop_duplicates("time")
+    step = times["time"].sort_values().diff().median()
+    return bool(step < WEEK and times["slot"].value_counts().median() > 1)
+
+
+def _due(known: pd.DataFrame) -> pd.DataFrame:
+    """Return the slots in which each regular series has a row. One that missed its latest has ended."""
+    by_slot = known.groupby("slot")["time"].agg(times="nunique", latest="max")
+    due = known.groupby(["series", "slot"], as_index=False)["time"].agg(kept="size", last="max")
+    due = due.join(by_slot, on="slot").query("2 * kept > times")
+    totals = due.groupby("series").agg({"kept": "sum", "times": "sum", "last": "max", "latest": "max"})
+    is_regular = (totals["times"] - totals["kept"] <= _MOST_MISSED) & (totals["last"] == totals["latest"])
+    return due.loc[due["series"].map(is_regular).astype(bool), ["series", "slot"]]
+
+
+def absent_series(names: list[Hashable], time: Hashable, reference: Fields, batch: Fields) -> Iterator[str]:
+    """The columns `names` tell the series apart. A series may rest at the same times of each week."""
+    known = _attendance(reference, names, time)
+    latest = np.unique(known["time"])[-FEWEST_ROWS:]
+    new = _attendance(batch, names, time)
+    new = new[new["time"] > latest[-1]]
+    is_recent = known["time"] >= latest[0]
+    recent_weeks = known[is_recent | (known["time"] > latest[-1] - _RECENT_DAYS)]
+    if reference.is_date(time) and _repeats_weekly(recent_weeks):
+        known = recent_weeks
+    else:
+        known = known[is_recent].assign(slot=0)
+        new = new.assign(slot=0)
+
+    due = _due(known).merge(new[["time", "slot"]].drop_duplicates())
+    due_keys, new_keys = (
+        pd.MultiIndex.from_arrays([lines["series"].str.casefold(), lines["time"]]) for lines in (due, new)
+    )
+    absent = due[~due_keys.isin(new_keys)].sort_values(["series", "time"])
+    if absent.empty:
+        return
+    row_of_that_time = int(np.argmax(batch.times[time].values == absent["time"].iloc[0]))
+    when_absent = f"on {when(batch, time, row_of_that_time)}"
+    new_times = new["time"].nunique()
+    if new_times > 1 and len(absent) > 1:
+        noun = "dates" if reference.is_date(time) else "times"
+        when_absent = f"on some of the {new_times:,} new {noun}, as {when_absent}"
+    yield (
+        f"There is no row for {listing(names)} {brief_listing(absent['series'].unique())} {when_absent}, "
+        "though the reference usually has one then."
+    )
