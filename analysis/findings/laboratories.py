@@ -33,13 +33,15 @@ class Laboratories:
 
     layout: TrialLayout
     headline: str
-    headline_before: str  # of the table as it came
+    grades: str  # a clause for a paper
+    grades_before: str  # of the table as it came
     findings: list[Finding]  # one for each laboratory that stands out
     farthest: str  # on a laboratory that the tests may have been too weak to confirm
     doubtful: str  # on the other stragglers, and on the grades that chance could explain
     remarks: list[str]  # sentences on what was not tested
     reading: str  # a sentence on how the table was read
-    method: str  # sentences for a paper
+    design: str  # a sentence for a paper
+    method: str  # likewise
     results: pd.DataFrame  # a line for each, with those that the user has left out
     left_out: pd.Series  # the laboratory of each result that the user has left out or emptied
     tests: pd.DataFrame
@@ -77,7 +79,8 @@ class Laboratories:
         before = Trial(self.layout, results, results)
         return replace(
             self,
-            headline_before=trial_words.headline(before.materials, before.tests),
+            grades_before=trial_words.for_a_paper(before.materials, before.tests),
+            design=_design(results),
             precision_before=precision_of(results),
             left_out=left_out,
         )
@@ -144,6 +147,17 @@ def _reading(trial: Trial) -> str:
     return sentence
 
 
+def _design(results: pd.DataFrame) -> str:
+    replicates = results.groupby(["lab", "material"]).size()
+    each = " to ".join(dict.fromkeys(map(str, [replicates.min(), replicates.max()])))
+    labs = count(results["lab"].nunique(), "laboratory", "laboratories")
+    materials = count(results["material"].nunique(), "material")
+    return (
+        f"The trial had {count(len(results), 'result')} from {labs} on {materials}, with {each} per "
+        "laboratory and material."
+    )
+
+
 def method_of(trial: Trial) -> str:
     is_unmasked = any(test.test == UNMASKED for test in trial.tests)
     return f"{_METHOD} {_BEYOND_THE_STANDARD}" if is_unmasked else _METHOD
@@ -173,7 +187,9 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
     return Laboratories(
         layout=trial.layout,
         headline=trial_words.headline(trial.materials, trial.tests),
-        headline_before=trial_words.headline(trial.before_decisions.materials, trial.before_decisions.tests),
+        grades=trial_words.for_a_paper(trial.materials, trial.tests),
+        grades_before=trial_words.for_a_paper(trial.before_decisions.materials, trial.before_decisions.tests),
+        design=_design(trial.all_results),
         findings=[_finding(trial, marked, labels) for marked in trial.standing_out],
         farthest=trial_words.on_farthest(trial.materials, trial.tests),
         doubtful=trial_words.on_chance_marks(trial.tests),

@@ -1,13 +1,13 @@
 """A trial's results by laboratory, with a plot for each material."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from analysis.plots.findings import COLOURS, MARKERS
+from analysis.plots.findings import COLOURS, MARKERS, SETTLED_ROW
 from analysis.plots.picture import add_legend
 from analysis.plots.style import BULK, INK, canvas, short_label
 
@@ -21,6 +21,8 @@ class TrialResults(NamedTuple):
 
     results: pd.DataFrame
     materials: Sequence[str]  # those to draw
+    measurement: str  # empty if the materials' names say it
+    off_the_scale: int  # results that were left out, and are too far off to be drawn
 
 
 def trial_figure(trial: TrialResults) -> Figure:
@@ -32,10 +34,12 @@ def trial_figure(trial: TrialResults) -> Figure:
         on_it = results[results["material"] == material]
         ax.axhline(on_it["value"].median(), color=INK, linewidth=0.8, linestyle=":")
         for mark, points in on_it.groupby("mark"):
-            style = {"color": BULK}
+            style: dict[str, Any] = {"color": BULK, "linewidth": 0.2}
             if mark in MARKERS:
-                style = {"color": COLOURS[mark], "marker": MARKERS[mark], "label": str(mark)}
-            sns.scatterplot(points, x="place", y="value", s=16, linewidth=0.2, legend=False, ax=ax, **style)
+                style |= {"color": COLOURS[mark], "marker": MARKERS[mark], "label": str(mark)}
+            if mark == SETTLED_ROW:  # At this size, grey alone is too like the others' blue.
+                style |= {"facecolor": "none", "edgecolor": COLOURS[mark], "linewidth": 0.8}
+            sns.scatterplot(points, x="place", y="value", s=16, legend=False, ax=ax, **style)
         ax.set(xlabel="", ylabel=short_label(material, 12))
         ax.margins(y=0.12)
 
@@ -45,5 +49,7 @@ def trial_figure(trial: TrialResults) -> Figure:
     is_crowded = len(labs) * max(map(len, names), default=0) > _MOST_UPRIGHT
     ax.set_xticks(ticks, names, rotation=90 * is_crowded)
     figure.align_ylabels()
+    if trial.measurement:
+        figure.supylabel(short_label(trial.measurement, 24), fontsize="medium")
     add_legend(figure)
     return figure

@@ -8,6 +8,9 @@ import pandas as pd
 import pytest
 
 from analysis import read_table, screen
+from analysis.findings.pictures.trial import trial_results
+from analysis.plots.findings import SETTLED_ROW
+from analysis.plots.laboratories import trial_figure
 from tests.trials import ring_trial
 
 TRIAL = ring_trial(labs=8, amounts=(10, 25, 50)).assign(rep=[1, 2, 3] * 24)
@@ -214,7 +217,7 @@ def test_results_that_were_emptied_by_hand_count_as_left_out(desk):
     printed = desk.run()
     assert "Your decisions leave out 2 results of L5" in printed and "2 cells emptied" in printed
     results = json.loads((desk.out / "results.json").read_text("utf-8"))
-    assert "L5 is an outlier among the 8 laboratories. We left out 2 results" in json.dumps(results)
+    assert "as reported, L5 was an outlier. The review left out 2 results of L5." in json.dumps(results)
 
 
 def test_the_precision_is_also_given_without_the_outlying_laboratories():
@@ -383,3 +386,25 @@ def test_a_laboratory_that_types_its_materials_in_lower_case_is_still_compared()
     typed = TRIAL["material"].mask(TRIAL["lab"] == "Lab00", TRIAL["material"].str.lower())
     trial = screen(TRIAL.assign(material=typed)).laboratories
     pd.testing.assert_frame_equal(trial.precision, screen(TRIAL).laboratories.precision)
+
+
+def test_the_methods_paragraph_of_a_trial_opens_with_its_design_and_gives_its_precision(desk):
+    desk.run(LEAD)
+    desk.decide({8: "error", 9: "error"})
+    desk.run()
+    results = (desk.out / "results.json").read_text("utf-8")
+    repeatability, reproducibility = by_mean_squares(LEAD[LEAD["lab"] != "L5"])
+    assert '"The trial had 16 results from 8 laboratories on 1 material, with 2 per laboratory' in results
+    assert "repeated on the reviewed results, no laboratory was a straggler or an outlier." in results
+    assert f"reproducibility SD were {repeatability:.3g} and {reproducibility:.3g}." in results
+
+
+@pytest.mark.parametrize(("factor", "off_the_scale"), [(1.03, 0), (1000, 3)])
+def test_left_out_results_are_drawn_as_settled_unless_they_would_flatten_the_rest(factor, off_the_scale):
+    table = TRIAL.copy()
+    table.loc[:2, "result"] *= factor
+    is_error = np.arange(len(table)) < 3
+    drawn = trial_results(screen(table, errors=is_error), is_error)
+    assert drawn.off_the_scale == drawn.results["value"].isna().sum() == off_the_scale
+    assert drawn.results["row"][drawn.results["mark"] == SETTLED_ROW].tolist() == [0, 1, 2]
+    assert trial_figure(drawn).get_supylabel() == "result"

@@ -25,6 +25,7 @@ TEST_NAMES = {
 }
 _SYMBOLS = {COCHRAN: "C", GRUBBS: "G", GRUBBS_PAIR: "G", UNMASKED: "G"}
 _MOST_NAMED = 3
+_MOST_IN_A_PAPER = 6  # laboratories with their grades
 _FEW_LABS = 4  # Grubbs' 5% value then takes a mean that is over 10 of the others' SDs away
 _FINE_STEPS = 2  # of rounding in the repeatability SD; duplicates then tie in about one cell of seven
 _GROSS_Z = 10  # robust SDs. ISO 13528 calls for action at 3, which a few means often pass by chance
@@ -153,6 +154,21 @@ def headline(materials: list[Cells], tests: list[LabTest]) -> str:
     if not graded:
         return f"The tests single out none of the {labs} laboratories, but this is no all-clear."
     return f"{_as_graded(leading)} among the {labs} laboratories, and the tests may have missed another."
+
+
+def for_a_paper(materials: list[Cells], tests: list[LabTest]) -> str:
+    """Give each laboratory's grades, as a clause in the past tense."""
+    if not any(test.is_conclusive for test in tests):
+        return "the laboratories could not be tested, as their results were too few or too much alike"
+    graded = marked_labs(tests)
+    clauses = [f"{lab_name(marked.lab)} was {_graded(marked.tests, tests)}" for marked in graded]
+    if len(clauses) > _MOST_IN_A_PAPER:
+        others = len(clauses) - _MOST_IN_A_PAPER + 1
+        clauses[-others:] = [f"{others} other laboratories were stragglers or outliers"]
+    doubt = ", though the tests may have been too weak to confirm a bias" * bool(
+        on_farthest(materials, tests)
+    )
+    return ("; ".join(clauses) or "no laboratory was a straggler or an outlier") + doubt
 
 
 def on_chance_marks(tests: list[LabTest]) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.methods.matrix import Floats, Mask, Positions
+from analysis.phrases import listing
 from analysis.screening.designs.closeness import MOST_FACTORS, SEEN_ROWS, closeness, looseness, within_levels
 from analysis.screening.table import cleaning
 from analysis.screening.table.categories import MOST_LEVELS, UNKNOWN, Category, crossed, effects, of_labels
@@ -67,14 +68,12 @@ def _most(is_close: Mask, ratios: Floats) -> bool:
     return bool(2 * is_close.sum() > np.isfinite(ratios).sum())
 
 
-def _crossing(first: Category, second: Category) -> Category:
+def _crossing(first: Category, second: Category, name: str) -> Category:
     """Any labels, crossed often enough, leave a few like rows together. In a design, most have company."""
     codes = crossed(first.codes, second.codes)
     is_design = (np.bincount(codes)[codes] > 1).mean() >= _BALANCED
     is_known = (first.codes >= 0) & (second.codes >= 0) & is_design
-    return Category(
-        f"{first.name} and {second.name}", np.where(is_known, codes, UNKNOWN), int(codes.max()) + 1
-    )
+    return Category(name, np.where(is_known, codes, UNKNOWN), int(codes.max()) + 1)
 
 
 def _without_blocks(
@@ -124,10 +123,13 @@ def find_replicates(data: Measurements, times: list[Hashable]) -> Replicates | N
     ]
     factors = list(islice(chain(labelled, _repeated_ids(data), _designed(data)), MOST_FACTORS))
     best = None
-    names = []
+    names: list[Hashable] = []
     ratios = np.ones(len(data.columns))
     for _ in range(min(len(factors), _MOST_CROSSED)):
-        candidates = [factor if best is None else _crossing(best, factor) for factor in factors]
+        candidates = [
+            factor if best is None else _crossing(best, factor, listing([*names, factor.name]))
+            for factor in factors
+        ]
         found = [closeness(candidate, data) for candidate in candidates]
         place = int(np.argmin(list(map(looseness, found))))
         # A first factor may tell little by itself, as a gene does without its sample.

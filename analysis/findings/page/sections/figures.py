@@ -138,6 +138,9 @@ def show_trial(trial: TrialResults) -> None:
         f"The laboratories' results on {which}. A biased laboratory lies away from the dotted median, and "
         f"an imprecise one is spread out. {on_colours(set(drawn['mark'].map(COLOURS)))}"
     )
+    if trial.off_the_scale:
+        lie = count(trial.off_the_scale, "lies", "lie")
+        caption += f" Of the results that you left out, {lie} off the scale."
     show_figure(
         trial_figure(trial), caption.strip(), f"Results by laboratory, on {listing(trial.materials)}."
     )

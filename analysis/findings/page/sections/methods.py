@@ -5,10 +5,12 @@ from importlib.metadata import version
 from analysis.findings import ranking
 from analysis.findings.impact.refits import SIGNIFICANCE, Estimates, Refit
 from analysis.findings.impact.steps import Impact
+from analysis.findings.laboratories import SDS, Laboratories
 from analysis.findings.result import Screening
 from analysis.findings.scope import shared_fit
 from analysis.methods.regression.family import Family
-from analysis.phrases import count, listing, percent
+from analysis.methods.small_samples.trial_words import material_name
+from analysis.phrases import count, listing, number, percent
 from analysis.review.outcome import Review
 from analysis.review.wording import for_methods
 
@@ -55,7 +57,8 @@ def _what_was_screened(screening: Screening, reference: str, seed: int) -> str:
     elif fit.transforms and screening.laboratories is not None:
         after += ", which did not apply to the comparison of laboratories"
     program = f"outlier-report {version('outlier-report')} (seed {seed})"
-    return f"We screened {what}{names} for outliers{within}{against} with {program}{after}."
+    also = "also " * (screening.laboratories is not None)
+    return f"We {also}screened {what}{names} for outliers{within}{against} with {program}{after}."
 
 
 def _how(screening: Screening, response: object) -> str:
@@ -197,14 +200,29 @@ def _on_decisive_row(impact: Impact) -> str:
     )
 
 
-def _on_laboratories(screening: Screening) -> str:
-    trial = screening.laboratories
-    if trial is None:
+def _on_precision(trial: Laboratories) -> str:
+    sds = trial.precision[list(SDS)].dropna(axis="columns", how="all").dropna()
+    if sds.empty or len(sds) > _MOST_NAMED:
         return ""
-    kept = "On the results as reviewed: " if trial.was_changed else ""
-    if len(trial.left_out):
-        kept = f"{trial.headline_before} We left out {trial.on_left_out()}, and tested the rest again. "
-    return f"{trial.method} {kept}{trial.headline}"
+    is_only_one = len(trial.precision_before) == 1
+    figures = [
+        listing(map(number, line)) + ("" if is_only_one else f" for {material_name(material)}")
+        for material, line in sds.iterrows()
+    ]
+    names = listing(SDS[field] for field in sds)
+    basis = "After the review" if trial.was_changed else "With all results kept"
+    return f"{basis}, the {names} {'were' if sds.size > 1 else 'was'} {'; '.join(figures)}."
+
+
+def _on_laboratories(trial: Laboratories) -> list[str]:
+    grades = [f"In these tests, {trial.grades}."]
+    if trial.was_changed or len(trial.left_out):
+        review = f"The review left out {trial.on_left_out()}. " if len(trial.left_out) else ""
+        grades = [
+            f"On the results as reported, {trial.grades_before}.",
+            f"{review}When the tests were repeated on the reviewed results, {trial.grades}.",
+        ]
+    return [trial.design, trial.method, *grades, _on_precision(trial)]
 
 
 def methods_paragraph(screening: Screening, review: Review, impact: Impact, reference: str, seed: int) -> str:
@@ -216,12 +234,12 @@ def methods_paragraph(screening: Screening, review: Review, impact: Impact, refe
     elif screening.family not in (None, Family.GAUSSIAN):
         response = "a generalised linear model of the response"
     sentences = [
+        *([] if screening.laboratories is None else _on_laboratories(screening.laboratories)),
         _what_was_screened(screening, reference, seed),
         _how(screening, response),
         _what_was_decided(review, impact),
         _what_was_found(screening, review),
         _what_was_kept(screening, review, impact),
         _on_decisive_row(impact),
-        _on_laboratories(screening),
     ]
     return " ".join(filter(None, sentences))
