@@ -18,8 +18,8 @@ from analysis.screening.laboratories.trial import Trial
 _MOST_NAMED = 3
 SDS = {"repeatability_sd": "repeatability SD", "reproducibility_sd": "reproducibility SD"}
 _METHOD = (
-    "The laboratories were compared on each material by Cochran's and Grubbs' tests (ISO 5725-2), with "
-    "stragglers at 5% and outliers at 1%."
+    "Following ISO 5725-2, the laboratories' scatter on each material was compared by Cochran's test and "
+    "their means by Grubbs' tests, with stragglers at 5% and outliers at 1%."
 )
 _BEYOND_THE_STANDARD = (
     "Laboratories that masked each other were also tested singly against the majority, by Grubbs' statistic "
@@ -45,7 +45,7 @@ class Laboratories:
     results: pd.DataFrame  # a line for each, with those that the user has left out
     left_out: pd.Series  # the laboratory of each result that the user has left out or emptied
     tests: pd.DataFrame
-    tests_before: pd.DataFrame  # with the results that the user has left out
+    tests_before: pd.DataFrame  # of the table as it came
     precision: pd.DataFrame
     precision_before: pd.DataFrame  # of the table as it came
     precision_without_outliers: pd.DataFrame  # if the outliers among the kept results were discarded too
@@ -81,6 +81,7 @@ class Laboratories:
             self,
             grades_before=trial_words.for_a_paper(before.materials, before.tests),
             design=_design(results),
+            tests_before=_table_of(before.tests),
             precision_before=precision_of(results),
             left_out=left_out,
         )

@@ -45,12 +45,12 @@ def _timing(timing: Timing, overlap: Overlap) -> Timing:
     )
 
 
-def _ranges(screening: Screening, tested: Positions, rows: Positions) -> tuple[Floats, Floats]:
+def _ranges(screening: Screening, tested: Positions, rows: Positions) -> Floats:
     places = pd.Index(tested).get_indexer(rows)
-    ends = np.full((2, len(rows), screening.table.shape[1]), np.nan)
+    ends = np.full((3, len(rows), screening.table.shape[1]), np.nan)
     if (places >= 0).any():
         ends[:, places >= 0] = screening._ranges(places[places >= 0])
-    return ends[0], ends[1]
+    return ends
 
 
 def among_all_rows(screening: Screening, overlap: Overlap) -> Screening:

@@ -129,7 +129,7 @@ class Screening:
     timing: Timing | None  # if the rows were taken to run in time
     laboratories: Laboratories | None  # if the table was taken for a trial among them
     _key: pd.DataFrame | None  # the columns to call a row by, where that is better than its id
-    _ranges: Callable[[Positions], tuple[Floats, Floats]]
+    _ranges: Callable[[Positions], Floats]  # see `Expected.ranges`
     _skipped_rows: LeftOut
     uses_the_map: bool = False  # whether nearby rows helped to predict some measurement
     transforms_response: bool = False  # whether it was tested on another scale than that of `regression`
@@ -139,7 +139,7 @@ class Screening:
     def ranges(self, positions: Sequence[int] | Positions) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the low and high ends of the 95% range for every value of the rows at these positions."""
         rows = np.asarray(positions, dtype=np.intp)
-        lows, highs = self._ranges(rows)
+        lows, highs, _ = self._ranges(rows)
         labels = self.table.index[rows]
         return pd.DataFrame(lows, labels, self.table.columns), pd.DataFrame(highs, labels, self.table.columns)
 

@@ -18,16 +18,16 @@ class LongRanges:
     parts: list[tuple[Ranges, Positions, Positions]]  # each panel's ranges, lines and sources
     columns: int
 
-    def __call__(self, rows: Positions) -> tuple[Floats, Floats]:
+    def __call__(self, rows: Positions) -> Floats:
         wanted, places = np.unique(rows, return_inverse=True)
-        ends = np.full((2, len(wanted), self.columns), np.nan)
+        ends = np.full((3, len(wanted), self.columns), np.nan)
         for ranges, lines, sources in self.parts:
             samples, analytes = np.nonzero(np.isin(lines, wanted))
             distinct, at = np.unique(samples, return_inverse=True)
             if len(distinct):
                 targets = np.searchsorted(wanted, lines[samples, analytes])
-                ends[:, targets, sources[analytes]] = np.array(ranges(distinct))[:, at, analytes]
-        return ends[0, places], ends[1, places]
+                ends[:, targets, sources[analytes]] = ranges(distinct)[:, at, analytes]
+        return ends[:, places]
 
 
 @dataclass(frozen=True)

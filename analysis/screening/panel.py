@@ -39,9 +39,8 @@ class Ranges:
     expected: Expected
     places: Positions
 
-    def __call__(self, rows: Positions) -> tuple[Floats, Floats]:
-        lows, highs = self.expected.ranges(rows)
-        return lows[:, self.places], highs[:, self.places]
+    def __call__(self, rows: Positions) -> Floats:
+        return self.expected.ranges(rows)[:, :, self.places]
 
 
 @dataclass(frozen=True)

@@ -217,7 +217,9 @@ def test_results_that_were_emptied_by_hand_count_as_left_out(desk):
     printed = desk.run()
     assert "Your decisions leave out 2 results of L5" in printed and "2 cells emptied" in printed
     results = json.loads((desk.out / "results.json").read_text("utf-8"))
-    assert "as reported, L5 was an outlier. The review left out 2 results of L5." in json.dumps(results)
+    assert "as reported, the mean of L5 was an outlier. The review left out 2 results of L5." in json.dumps(
+        results
+    )
 
 
 def test_the_precision_is_also_given_without_the_outlying_laboratories():
@@ -408,3 +410,23 @@ def test_left_out_results_are_drawn_as_settled_unless_they_would_flatten_the_res
     assert drawn.off_the_scale == drawn.results["value"].isna().sum() == off_the_scale
     assert drawn.results["row"][drawn.results["mark"] == SETTLED_ROW].tolist() == [0, 1, 2]
     assert trial_figure(drawn).get_supylabel() == "result"
+
+
+def test_the_tests_that_led_to_a_correction_stay_on_the_record(desk):
+    desk.run(LEAD)
+    desk.correct({(8, "lead"): 9.9, (9, "lead"): 10.1})
+    desk.run(formats="html")
+    assert "mark a laboratory before your decisions" in (desk.out / "index.html").read_text("utf-8")
+
+
+def test_batches_within_a_laboratory_are_said_to_be_pooled():
+    results = pd.concat(
+        [TRIAL.assign(batch=name) for name in ("first", "second", "third")], ignore_index=True
+    )
+    rng = np.random.default_rng(0)
+    batches = results.groupby(["lab", "material", "batch"]).ngroup()
+    means = results.groupby(["lab", "material"])["result"].transform("mean")
+    results["result"] = (
+        means + rng.normal(0, 0.5, batches.max() + 1)[batches] + rng.normal(0, 0.05, len(means))
+    ).round(2)
+    assert "also include the differences by batch" in screen(results).summary()

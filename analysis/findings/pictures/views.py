@@ -43,15 +43,13 @@ def suits_log_axis(values: pd.Series) -> bool:
     return len(sample) > 2 and sample.min() > 0 and abs(skewness(np.log(sample))) < abs(skewness(sample))
 
 
-def _expected(scope: Scope, columns: list[Hashable], logged: list[Hashable], rows: Positions) -> pd.DataFrame:
-    """Return the middle of each expected range in `rows`, for those `columns` that depend on anything."""
-    low, high = (ends[columns].set_axis(rows) for ends in scope.screening.ranges(rows))
-    middle = (low + high) / 2
-    for name in set(logged).intersection(columns):
-        middle[name] = np.sqrt((low[name] * high[name]).where(low[name] > 0)).fillna(middle[name])
+def _expected(scope: Scope, columns: list[Hashable], rows: Positions) -> pd.DataFrame:
+    """Return the median that was expected in `rows`, for those `columns` that depend on anything."""
+    _, _, medians = scope.screening._ranges(rows)
+    expected = pd.DataFrame(medians, rows, scope.screening.table.columns)[columns]
     plain = rows[~ranking.flagged(scope.screening)[rows]]
-    explained = middle.loc[plain].std() / scope.table.loc[plain, columns].std()
-    return middle.loc[:, explained > _LEAST_EXPLAINED].rename(columns=Expected)
+    explained = expected.loc[plain].std() / scope.table.loc[plain, columns].std()
+    return expected.loc[:, explained > _LEAST_EXPLAINED].rename(columns=Expected)
 
 
 def marks_of(screening: Screening, rows: Positions, leaders: Positions) -> pd.Series:
@@ -112,7 +110,7 @@ def _views_of(
         # A look's range may ignore its row, so a column that only looks blame gets a plain pair.
         of_flags = set(screening.rows["top_variable"].iloc[leaders[~ranking.notable(screening)[leaders]]])
         columns = [name for name in blamed if name in of_flags or table.shape[1] == 1]
-        expected = _expected(scope, columns, logged, rows)
+        expected = _expected(scope, columns, rows)
         logged += [name for name in expected if name.column in logged]
 
     def as_drawn(frame: pd.DataFrame) -> pd.DataFrame:

@@ -77,19 +77,26 @@ def _graded(marks: list[LabTest], tests: list[LabTest]) -> str:
     return ", and ".join(grade + _on(materials, tests) for grade, materials in grades.items() if materials)
 
 
+def _aspect(test: LabTest) -> str:
+    return "scatter" if test.test == COCHRAN else "mean"
+
+
+def _by_aspect(marked: MarkedLab) -> list[list[LabTest]]:
+    """The tests that grade a laboratory's means and those that grade its scatter, an outlier's first."""
+    both = ([test for test in marked.tests if _aspect(test) == aspect] for aspect in ("mean", "scatter"))
+    return sorted(filter(None, both), key=lambda marks: marks[0].grade != "outlier")
+
+
 def on_lab(marked: MarkedLab, tests: list[LabTest]) -> str:
     """Quote the clearest test of a laboratory's means and of its scatter, among the trial's `tests`."""
-    on_means = [test for test in marked.tests if test.test != COCHRAN]
-    on_scatter = [test for test in marked.tests if test.test == COCHRAN]
     sentences: list[str] = []
-    for marks in sorted(filter(None, [on_means, on_scatter]), key=lambda marks: marks[0].grade != "outlier"):
+    for marks in _by_aspect(marked):
         clearest = marks[0]
         partners = [lab_name(lab) for lab in clearest.graded if lab != marked.lab]
         name = TEST_NAMES[clearest.test] + (f", with {partners[0]}" if partners else "")
         grades = _graded(marks, tests)
         if len({test.material for test in marks}) > 1:  # the other materials' tests may be other ones
-            aspect = "scatter" if clearest.test == COCHRAN else "mean"
-            sentences.append(f"The {aspect} of {lab_name(marked.lab)} is {grades}.")
+            sentences.append(f"The {_aspect(clearest)} of {lab_name(marked.lab)} is {grades}.")
             lead = f"On {material_name(clearest.material)}, by {name}"
         else:
             verb = "is also" if sentences else "is"
@@ -161,10 +168,13 @@ def for_a_paper(materials: list[Cells], tests: list[LabTest]) -> str:
     if not any(test.is_conclusive for test in tests):
         return "the laboratories could not be tested, as their results were too few or too much alike"
     graded = marked_labs(tests)
-    clauses = [f"{lab_name(marked.lab)} was {_graded(marked.tests, tests)}" for marked in graded]
-    if len(clauses) > _MOST_IN_A_PAPER:
-        others = len(clauses) - _MOST_IN_A_PAPER + 1
-        clauses[-others:] = [f"{others} other laboratories were stragglers or outliers"]
+    clauses = [
+        f"the {_aspect(marks[0])} of {lab_name(marked.lab)} was {_graded(marks, tests)}"
+        for marked in graded[:_MOST_IN_A_PAPER]
+        for marks in _by_aspect(marked)
+    ]
+    if others := len(graded[_MOST_IN_A_PAPER:]):
+        clauses.append(f"the tests graded {count(others, 'more laboratory', 'more laboratories')}")
     doubt = ", though the tests may have been too weak to confirm a bias" * bool(
         on_farthest(materials, tests)
     )

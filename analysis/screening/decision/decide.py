@@ -37,9 +37,11 @@ class Decision:
 
 def _is_convincing(explanation: Explanation) -> bool:
     """A look has weak evidence, so its reason must show a value that is plainly outside its range."""
-    if explanation.remarks or not explanation.suspects or explanation.suspects[0].sentence:
+    if explanation.kind == "influential" or explanation.remarks or not explanation.suspects:
         return True
     cell = explanation.suspects[0]
+    if cell.sentence:
+        return True
     excess = max(cell.low - cell.value, cell.value - cell.high)
     return excess > _PLAINLY_OUTSIDE * (cell.high - cell.low) or cell.low > max(MANY_TIMES * cell.value, 0)
 

@@ -109,15 +109,25 @@ class Expected:
         is_plain &= overlap > _LITTLE_NARROWER * np.ptp(usual)
         return np.where(is_plain, usual[:, None], ends), is_plain
 
-    def ranges(self, rows: Positions) -> tuple[Floats, Floats]:
-        """Return the low and the high ends for these rows, in the columns' own units."""
-        ends = np.full((2, len(rows), len(self._columns)), np.nan)
+    def _medians(self, prediction: Prediction) -> Floats:
+        """The middle of a skewed range is not what was expected, and nor is that of the usual values."""
+        measured = self._columns[prediction.column].measured
+        if prediction.source == OTHER_ROWS and len(measured):
+            return np.full(len(prediction.rows), measured[len(measured) // 2])
+        return prediction.scale.inverse(prediction.centres)
+
+    def ranges(self, rows: Positions) -> Floats:
+        """Return the low ends, the high ends and the medians, (3, rows, p), in the columns' own units."""
+        found = np.full((3, len(rows), len(self._columns)), np.nan)
+        lows, highs, medians = found
         for column in range(len(self._columns)):
             for at, prediction in self.deciding(rows, column):
-                ends[:, at, column], _ = self._ends(prediction)
+                (low, high), _ = self._ends(prediction)
+                found[:, at, column] = low, high, np.clip(self._medians(prediction), low, high)
             if circle := self._circles.get(column):
-                ends[:, :, column] = circle.wrap(*ends[:, :, column])
-        return ends[0], ends[1]
+                lows[:, column], highs[:, column] = circle.wrap(lows[:, column], highs[:, column])
+                medians[:, column] = np.nan  # an angle has no place on a straight axis
+        return found
 
     def quoted(self, rows: Positions, columns: Positions) -> Quoted:
         """Return what is said of some cells. The ranges of angles are left unwrapped."""

@@ -201,3 +201,14 @@ def test_a_response_with_four_labels_is_refused_with_its_labels():
     table = deaths().assign(died=["no"] * 150 + ["yes"] * 100 + ["N"] * 30 + ["Y"] * 20)
     with pytest.raises(InputError, match="but it has 'no', 'yes', 'N' and 'Y'"):
         screen(table, response="died")
+
+
+def test_an_influential_count_is_worth_a_look_though_it_lies_in_its_range():
+    rng = np.random.default_rng(0)
+    size = np.append(rng.uniform(0, 3, 99), 4.2)
+    table = pd.DataFrame({"size": size, "links": rng.poisson(np.exp(0.5 + 0.8 * size))})
+    table.loc[99, "links"] = 72
+    fit = sm.GLM(table["links"], sm.add_constant(size), sm.families.Poisson()).fit()
+    assert fit.get_influence().cooks_distance[0][99] > 0.6
+    row = screen(table, response="links").rows.loc[99]
+    assert row["notable"] and row["reason"].startswith("It sways")

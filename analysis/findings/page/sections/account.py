@@ -59,7 +59,7 @@ def _columns_used(source: Source, screening: Screening, fit: Fit) -> list[Markup
         _line("Categories used to predict the values", listing(informing, _MOST_NAMES) if informing else ""),
         _line("Transformed for the tests", transformed or (untouched if fit.tests else "")),
         _line("Tested cell by cell, but left out of the distances", _excuses(fit.alone)),
-        _line("Set aside", _excuses(fit.set_aside)),
+        _line("Left out of the comparison of rows", _excuses(fit.set_aside)),
         _line(
             "Not tested as measurements",
             _excuses({name: why for name, why in roles.left_out.items() if name not in in_use}),

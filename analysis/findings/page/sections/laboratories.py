@@ -60,7 +60,7 @@ def _show_tests(trial: Laboratories) -> None:
     is_retested = not tests.equals(before)
     graded = before[before["grade"] != ""]
     if is_retested and len(graded):
-        show_table(_test_lines(graded), "The tests that mark a laboratory before any result is left out.")
+        show_table(_test_lines(graded), "The tests that mark a laboratory before your decisions.")
     shown = tests if len(tests) <= _MOST_LISTED else tests[tests["grade"] != ""]
     of_what = " of the results that you kept" if is_retested else ""
     if len(shown):

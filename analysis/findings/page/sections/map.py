@@ -55,9 +55,10 @@ def _caption(screening: Screening, views: list[View], are_degrees: bool) -> str:
         sentences.append(
             f"Each point's colour shows its {listing(shown)}, so that you can compare it with its neighbours."
         )
-        blamed = screening.rows["top_variable"][ranking.named(screening)].unique()
+        is_about_a_value = ranking.named(screening) & screening.rows["value"].notna().to_numpy()
+        blamed = screening.rows["top_variable"][is_about_a_value].unique()
         others = [name for name in blamed if name not in (*shown, views[0].x.name, views[0].y.name)]
-        if len(blamed):
+        if ranking.named(screening).any():
             unseen = f", though the colours cannot show those in {listing(others, 3)}" if others else ""
             sentences.append(f"A rim marks a finding{unseen}.")
     sentences.append(on_colours(set(views[0].marks.map(COLOURS))))

@@ -15,6 +15,7 @@ from analysis.review.outcome import Review
 from analysis.review.wording import for_methods
 
 _MOST_NAMED = 6
+_MOST_MATERIALS = 10  # the precision of more belongs in a table
 _RULES = "rule"  # the one test that takes no share of the level
 # What a paper would call each test, by its name. One that is not here goes by its title.
 _MAIN_TESTS = {
@@ -202,7 +203,7 @@ def _on_decisive_row(impact: Impact) -> str:
 
 def _on_precision(trial: Laboratories) -> str:
     sds = trial.precision[list(SDS)].dropna(axis="columns", how="all").dropna()
-    if sds.empty or len(sds) > _MOST_NAMED:
+    if sds.empty or len(sds) > _MOST_MATERIALS:
         return ""
     is_only_one = len(trial.precision_before) == 1
     figures = [

@@ -6,6 +6,7 @@
 #let padding = 4pt
 #let widest-word = 1.35in // a longer word is broken
 #let narrowest-prose = 1.9in
+#let tightest-prose = 1.5in
 #let most-rows-kept-together = 14
 
 #let widest(texts, weight: "regular") = {
@@ -14,10 +15,13 @@
 }
 
 // The least width in which a column reads well, and the width in which nothing in it wraps.
-#let widths(head, cells, numeric) = {
+// In a tight table, short phrases wrap too.
+#let widths(head, cells, numeric, is-tight) = {
   let whole = widest(cells)
-  let least = if numeric { whole } else {
-    calc.min(whole, if cells.any(cell => cell.len() > 45) { narrowest-prose } else { widest-word })
+  let least = if numeric { whole } else if cells.any(cell => cell.len() > 45) {
+    calc.min(whole, if is-tight { tightest-prose } else { narrowest-prose })
+  } else {
+    calc.min(if is-tight { widest(cells.join(" ", default: "").split(" ")) } else { whole }, widest-word)
   }
   let head-whole = widest((head,), weight: "bold")
   let head-least = calc.min(calc.max(widest(head.split(" "), weight: "bold"), head-whole / 3), widest-word)
@@ -62,7 +66,15 @@
   set text(9pt, number-width: "tabular")
   set par(leading: 0.45em)
   context {
-    let sizes = range(head.len()).map(at => widths(head.at(at), body.map(row => row.at(at)), numeric.at(at)))
+    let sized(is-tight) = range(head.len()).map(at => {
+      widths(head.at(at), body.map(row => row.at(at)), numeric.at(at), is-tight)
+    })
+    let fits(sizes) = sizes.map(size => size.least).sum() <= text-width
+    let sizes = sized(false)
+    if not fits(sizes) {
+      let tight = sized(true)
+      if fits(tight) { sizes = tight }
+    }
     for (order, piece) in pieces(sizes, body).enumerate() {
       let columns = shared-out(piece.map(at => sizes.at(at)))
       let air = calc.min((text-width - columns.sum()) / columns.len(), 12pt)
