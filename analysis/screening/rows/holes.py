@@ -19,9 +19,9 @@ _FEWEST_ROWS = 60
 _TAIL_SHARE = 0.15  # of the ratios, to which a Pareto tail is fitted
 _LEAST_TAIL_SCALE = 0.04  # of its logarithms; a large normal table's is about that
 # Rows along a thin strip leave gaps by chance, so a smaller ratio gets no smaller p-value. From simulations.
-_WIDE_RATIO = 2.5
+_WIDE_RATIO = 5
 _NARROW_P = 1e-3
-_LEAST_HOLE = 0.25  # in SDs; smaller ones lie between the round numbers that people favour
+_LEAST_HOLE = 0.5  # in SDs; smaller ones lie between the round numbers that people favour
 
 _TEST = Test("local", 0.03)
 

@@ -75,12 +75,12 @@ def _holds_numbers(shapes: Shapes) -> bool:
         return True
     if numbers < _NUMBERS_A_TYPO * sum(words[_FREE_WORDS:]) or not numbers:
         return False
+    # "<18", "18-65" and ">65" are levels, and so are "M", "F" and a stray 1.
+    is_exact = shapes.where([bool(spelling and not spelling.bound) for spelling in shapes.spellings])
     if numbers > sum(words):
-        return True
+        return bool(is_exact.any())
     if numbers == 1 and sum(words) >= _STRAY_AMONG:
         return False
-    # "M", "F" and a stray 1 are levels, and so are "<18", "18-65" and ">65".
-    is_exact = shapes.where([bool(spelling and not spelling.bound) for spelling in shapes.spellings])
     distinct = pc.count_distinct(shapes.cells.filter(is_exact)).as_py()
     return distinct > min(len(words), _FREE_WORDS) or (len(words) == 1 and distinct == numbers)
 

@@ -9,6 +9,7 @@ from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.rounding import cell_steps, decimal_step, relative_step
 from analysis.screening.designs.equations.candidates import SPARE_ROWS, thin_sets
 from analysis.screening.designs.equations.equation import BROKEN, Equation
+from analysis.screening.designs.equations.logarithms import likely_logarithms
 from analysis.screening.table.columns import Column, complete_rows, finite
 from analysis.screening.table.measurements import MOST_COLUMNS, Measurements
 
@@ -259,6 +260,12 @@ def find_equations(data: Measurements) -> list[Equation]:
     has_no_log = (searched == 0).mean(axis=0) > 0.5
     logs = np.where(has_no_log, np.nan, _logs(searched))
     found: list[Equation] = []
+    for logarithm in likely_logarithms(searched, rounding.decimal * ~rounding.is_whole, rounding.relative):
+        distinct = _distinct_rows(values, logarithm.columns)
+        spread = rounding.spreads[logarithm.derived]
+        if not is_gone[logarithm.columns].any() and _holds(logarithm, distinct, spread):
+            found.append(logarithm)
+            is_gone[logarithm.derived] = True
     for is_product, points, units in ((False, searched, 1), (True, logs, np.abs(searched))):
         sums = [equation for equation in found if not equation.is_product and len(equation.weights) > 1]
         is_gone[[equation.derived for equation in sums]] = False
