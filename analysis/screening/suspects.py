@@ -14,7 +14,7 @@ from analysis.screening.main_predictor import MainPredictors
 from analysis.screening.predictors.column import middle, usual_range
 from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Remarks, rows_with_same
 from analysis.screening.remarks import DisagreeingReplicates, Group, InAnEpisode, Remark
-from analysis.screening.table.columns import finite
+from analysis.screening.table.columns import Column, finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import FAR_IN_COLUMN, FEWEST_ROWS, MANY_TIMES, NOMINAL_P, RANGE_COVERAGE
 
@@ -220,12 +220,24 @@ def _is_obscure(data: Measurements, suspect: Suspect) -> bool:
     return (is_near or suspect.source in pairs) and column.is_common(suspect.value, RANGE_COVERAGE)
 
 
+def _is_slight(column: Column, suspect: Suspect) -> bool:
+    """Whether a value misses its range by a trifle, or is one of many just past the usual values."""
+    value = np.array(suspect.value)
+    nearest_end = value.clip(suspect.low, suspect.high)
+    if suspect.source == OTHER_ROWS:
+        return bool(column.is_frequent(value) and abs(value - nearest_end) < suspect.high - suspect.low)
+    return suspect.source.startswith(OTHER_VALUES) and bool(column.is_close(value, nearest_end))
+
+
 def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Suspect:
-    """An obscure range, or one past all the values of its column, is too weak a reason for a look."""
-    _, least, greatest, _ = expected.limits[data.names.index(suspect.column)]
+    """A slight miss, an obscure range, or one past all the column's values, is no reason for a look."""
+    position = data.names.index(suspect.column)
+    _, least, greatest, _ = expected.limits[position]
     is_past = suspect.low > suspect.value >= greatest or suspect.high < suspect.value == least
     is_past |= suspect.source == OTHER_VALUES and (suspect.low >= greatest or suspect.high <= least)
-    return suspect._replace(low=np.nan, high=np.nan) if is_past or _is_obscure(data, suspect) else suspect
+    column = data.columns[position]
+    is_weak = is_past or (column.is_modelled and _is_slight(column, suspect)) or _is_obscure(data, suspect)
+    return suspect._replace(low=np.nan, high=np.nan) if is_weak else suspect
 
 
 def _explanation(

@@ -16,10 +16,10 @@ from analysis.methods.tails import (
     student_p_values,
 )
 from analysis.methods.transforms import IQR_OF_NORMAL
-from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, Prediction
+from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, ON_THE_MAP, OTHER_VALUES, Prediction
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.thresholds import SMALLEST_P
+from analysis.screening.thresholds import RANGE_COVERAGE, SMALLEST_P
 
 # Entry errors are a mixture of these kinds, with these shares.
 _ARBITRARY_SHARE = 0.1
@@ -37,6 +37,9 @@ _FEWEST_RESIDUALS = 8
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill a step evenly
 _FEW_VALUES = 20
 _FEW_ROWS = 25
+_TIGHT = 0.1  # a spread, in SDs of its column
+_GROSS = 10  # a residual, in spreads
+_NEARLY_ALL = 0.99
 _FEW_ALIKE = 5  # residuals of at least half the size
 
 
@@ -216,6 +219,20 @@ def _is_coarse_noise(column: Column, prediction: Prediction, values: Floats) -> 
     return np.asarray(column.is_a_likely_count(values) | (column.is_a_level(values) & (alike > _FEW_ALIKE)))
 
 
+def _is_ordinary(column: Column, prediction: Prediction, values: Floats) -> Mask:
+    """Mark the usual values that only a loose regression on the row speaks against.
+
+    Its tails understate how people and things vary. So it does not count against a value that many rows
+    have, nor if it expects one that hardly any row reaches.
+    """
+    if prediction.source in (NEIGHBOURS_IN_TIME, ON_THE_MAP):
+        return np.zeros(len(values), dtype=bool)
+    is_loose = (prediction.spreads > _TIGHT) & (np.abs(prediction.scores(values)) < _GROSS)
+    is_far_fetched = ~column.is_in_the_middle(prediction.scale.inverse(prediction.centres), _NEARLY_ALL)
+    is_excused = column.is_frequent(values) | (is_far_fetched & (prediction.source == OTHER_VALUES))
+    return np.asarray(is_loose & is_excused & column.is_in_the_middle(values, RANGE_COVERAGE))
+
+
 def weigh(column: Column, prediction: Prediction, values: Floats, columns: int) -> Weighed:
     """Test `values` of one of so many `columns`. With 0, or no residuals `seen`, no odds are computed."""
     normal_p = _normal_p_values(prediction, values)
@@ -233,6 +250,6 @@ def weigh(column: Column, prediction: Prediction, values: Floats, columns: int) 
     flagging_p = np.where(is_slight, raised, p_values)
     is_tiny = column.is_close(values, prediction.scale.inverse(prediction.centres))
     flagging_p[is_tiny & (signs.gap < np.log(_TRIVIAL_GAP))] = 1
-    is_no_news = _is_coarse_noise(column, prediction, values)
+    is_no_news = _is_coarse_noise(column, prediction, values) | _is_ordinary(column, prediction, values)
     p_values, flagging_p, normal_p = np.where(is_no_news, 1, [p_values, flagging_p, normal_p])
     return Weighed(p_values, flagging_p, normal_p, ratios, log_odds)

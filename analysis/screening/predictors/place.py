@@ -5,13 +5,19 @@ import numpy as np
 from analysis.methods.places import NEIGHBOURS
 from analysis.methods.tails import robust_sd
 from analysis.screening.designs.place import Place
-from analysis.screening.predictors.prediction import KNOWN_SPREAD, Prediction, Predictor, Test, ready_made
+from analysis.screening.predictors.prediction import (
+    KNOWN_SPREAD,
+    ON_THE_MAP,
+    Prediction,
+    Predictor,
+    Test,
+    ready_made,
+)
 from analysis.screening.table.measurements import Measurements
 
 FEWEST_SITES = 3 * NEIGHBOURS  # with fewer, a site's neighbours are most of the map
 _LEAST_CORRELATION = 0.3  # of values with their neighbours'
 _LEAST_SCORE = 3  # that correlation, in its standard errors
-ON_THE_MAP = "its neighbours on the map"
 PLACE_TEST = Test("place", 0.3)
 
 

@@ -17,6 +17,7 @@ from analysis.screening.thresholds import RANGE_COVERAGE
 OTHER_ROWS = "the other rows"
 OTHER_VALUES = "its other values"
 NEIGHBOURS_IN_TIME = "its neighbours in time"
+ON_THE_MAP = "its neighbours on the map"
 KNOWN_SPREAD = float(DF_GRID[-1])  # degrees of freedom
 _KNOWN_REACH = float(stdtrit(KNOWN_SPREAD, (1 + RANGE_COVERAGE) / 2))
 

@@ -108,9 +108,10 @@ def _is_typical(data: Measurements, row: int, contrasts: tuple[Contrast, ...]) -
 
 
 def _is_a_bend(data: Measurements, contrast: Contrast) -> bool:
-    """In a curved table, rows that lie a little off a straight line are only where it bends."""
+    """Rows that lie a little off a straight line, or at a value that many have, are only where it bends."""
     column = data.columns[data.spoken.index(contrast.column)]
-    return contrast.given_the_row and abs(contrast.typical - contrast.expected) < _PLAIN * column.middle_range
+    is_near = abs(contrast.typical - contrast.expected) < _PLAIN * column.middle_range
+    return contrast.given_the_row and bool(is_near or column.is_frequent(np.array(contrast.typical)))
 
 
 def separate_groups(data: Measurements, design: Design, _: Expected) -> Evidence | None:
@@ -128,11 +129,10 @@ def separate_groups(data: Measurements, design: Design, _: Expected) -> Evidence
     fitted = data.sample.fitted
     bulk = fitted[~populations.is_minority[labels[fitted]]]
     columns = joint.columns.tolist()
-    if not joint.is_normal or design.time is not None:
-        for label in np.flatnonzero(p_by_label < 1).tolist():
-            account = _against_the_bulk(data, columns, np.flatnonzero(labels == label), bulk)
-            if _is_a_bend(data, account.contrasts[0]):
-                p_by_label[label] = 1
+    for label in np.flatnonzero(p_by_label < 1).tolist():
+        account = _against_the_bulk(data, columns, np.flatnonzero(labels == label), bulk)
+        if _is_a_bend(data, account.contrasts[0]):
+            p_by_label[label] = 1
     p_values *= p_by_label[labels]
 
     def blame(rows: Positions) -> Blame:

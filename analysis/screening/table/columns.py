@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.methods.matrix import Floats, Mask
+from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.rounding import decimal_step
 from analysis.methods.transforms import Transform, centre_and_spread, quantiles
 from analysis.phrases import count, number, percent
@@ -43,6 +43,7 @@ _TINY_SHARE = 0.05  # of the expected value
 _YEARS = (1800, 2050)
 _ROWS_AT_A_BOUND = 5
 _FEW_CELLS = 5
+_FREQUENT = 10  # rows; set on real tables
 _FEW_SHARE = 0.02
 
 
@@ -130,18 +131,29 @@ class Column:
         most = np.minimum(_TINY_IN_COLUMN * self.middle_range, _TINY_SHARE * np.abs(expected))
         return np.asarray(np.abs(values - expected) < most)
 
+    def is_in_the_middle(self, values: Floats | float, share: float) -> Mask:
+        """Mark the `values` that lie in the middle `share` of the measured ones."""
+        low, high = quantiles(self.measured, [(1 - share) / 2, (1 + share) / 2])
+        return np.asarray((low <= values) & (values <= high))
+
     def is_common(self, value: float, share: float) -> bool:
         """Whether `value` lies in the middle `share` of the measured ones, and in no gap between them."""
         if not self.is_modelled:
             return False
-        low, high = quantiles(self.measured, [(1 - share) / 2, (1 + share) / 2])
         near = int((np.abs(self.measured - value) < _TINY_IN_COLUMN * self.middle_range).sum())
-        return bool(low <= value <= high and not are_few(near, len(self.measured)))
+        return bool(self.is_in_the_middle(value, share) and not are_few(near, len(self.measured)))
+
+    def _rows_with(self, values: Floats) -> Positions:
+        return np.searchsorted(self.measured, values, "right") - np.searchsorted(self.measured, values)
 
     def is_a_level(self, values: Floats) -> Mask:
         """Mark the `values` that are one of a few, and that many rows have: a grade, a band or a code."""
-        rows = np.searchsorted(self.measured, values, "right") - np.searchsorted(self.measured, values)
-        return np.asarray(self.is_rating & (rows > max(_FEW_CELLS, _FEW_SHARE * len(self.measured))))
+        is_many = self._rows_with(values) > max(_FEW_CELLS, _FEW_SHARE * len(self.measured))
+        return np.asarray(self.is_rating & is_many)
+
+    def is_frequent(self, values: Floats) -> Mask:
+        """Mark the `values` that many rows have, as an age of 35 in a survey."""
+        return np.asarray(self._rows_with(values) >= _FREQUENT)
 
     def is_a_likely_count(self, values: Floats) -> Mask:
         """In a count of rare events, mark the `values` that are at most about twice a smaller count."""

@@ -53,4 +53,6 @@ def likely_logarithms(values: Floats, decimal: Floats, relative: Floats) -> Iter
         for weight in _NAMES:
             near = (np.abs(weight * logs[:, :, None] - values[:, None, :]) < _NEAR + decimal / 2).sum(axis=0)
             for pair in np.argwhere((2 * near > shared_rows) & ~np.eye(len(near), dtype=bool)):
-                yield Logarithm(pair, np.array([weight]), offset, False, decimal[pair], relative[pair], noise=0)
+                yield Logarithm(
+                    pair, np.array([weight]), offset, False, decimal[pair], relative[pair], noise=0
+                )

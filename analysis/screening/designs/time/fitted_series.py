@@ -20,6 +20,7 @@ _STICKY = 0.9  # the share of readings that move; set on real tables
 _FEWEST_MOVES = 10
 _RISING = 0.95  # the share of a running total's moves; the others are corrections
 _GROWTH = 3  # An amount that more than triples has not drifted, but grown.
+_MUCH_NEARER = 0.75  # Each of two wrong readings in a row has 1.
 _NEARLY_ALL = 0.9
 _AS_SHARP = 1.5  # a forecast's spread over that of the neighbours on both sides
 _ROUNDING_VARIANCE = 1 / 6  # in steps squared: the value's own 1 / 12, and as much for its neighbours
@@ -132,6 +133,24 @@ def _resolution(timeline: Timeline, values: Floats, step: float) -> Floats | flo
     return max(step, float(np.median(np.abs(moves)))) if is_sticky else step
 
 
+def _true_to_the_neighbours(
+    timeline: Timeline, values: Floats, found: Expectation, is_hidden: Mask
+) -> tuple[Floats, Floats]:
+    """Return the expected values and their spreads.
+
+    A fit can miss a bend, the end of a series, or a series that does not follow the others. If it lies much
+    farther from the two adjacent readings than the value does, they are believed instead.
+    """
+    if found.periods:
+        return found.expected, found.spread
+    before, after = adjacent(timeline, values)
+    between = (before + after) / 2
+    distances = np.abs(values - between)
+    is_missed = distances < _MUCH_NEARER * np.abs(found.expected - between)
+    is_missed &= (np.abs(values - found.expected) > SPIKE * found.spread) & ~found.is_episode & ~is_hidden
+    return np.where(is_missed, between, found.expected), np.maximum(found.spread, distances * is_missed)
+
+
 def follow(
     values: Floats,
     column: Column,
@@ -158,10 +177,11 @@ def follow(
     if is_log:
         rounding = np.minimum(rounding / np.exp(found.expected), 1)
 
+    expected, spread = _true_to_the_neighbours(timeline, scaled, found, is_hidden[rows])
+
     centres, spreads, scores = np.full((3, len(values)), np.nan)
-    is_tested = np.isfinite(found.spread)
-    centres[rows] = np.where(is_tested, found.expected + observed - scaled, np.nan)
-    spreads[rows] = np.sqrt(found.spread**2 + _ROUNDING_VARIANCE * rounding**2)
+    centres[rows] = np.where(np.isfinite(spread), expected + observed - scaled, np.nan)
+    spreads[rows] = np.sqrt(spread**2 + _ROUNDING_VARIANCE * rounding**2)
     scores[rows] = (observed - centres[rows]) / spreads[rows]
     scores[column.is_usual(values)] = np.nan
     return FittedSeries(rows, timeline, scaled, found, scale, centres, spreads, scores)

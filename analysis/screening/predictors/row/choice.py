@@ -4,8 +4,13 @@ import numpy as np
 
 from analysis.methods.matrix import Floats, Positions
 from analysis.methods.tails import robust_sd
-from analysis.screening.predictors.place import ON_THE_MAP
-from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, OTHER_VALUES, Source, rows_with_same
+from analysis.screening.predictors.prediction import (
+    NEIGHBOURS_IN_TIME,
+    ON_THE_MAP,
+    OTHER_VALUES,
+    Source,
+    rows_with_same,
+)
 from analysis.screening.predictors.row.terms import CURVE, FIRST_CATEGORY, LINE, Hint, Layout
 from analysis.screening.table.categories import POPULATION, effects
 from analysis.screening.table.measurements import Measurements

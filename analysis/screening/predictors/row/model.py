@@ -10,8 +10,9 @@ from analysis.methods.tails import robust_sd
 from analysis.screening.designs.design import Design
 from analysis.screening.predictors.column import by_steps
 from analysis.screening.predictors.levels import by_level
-from analysis.screening.predictors.place import ON_THE_MAP, by_nearby
+from analysis.screening.predictors.place import by_nearby
 from analysis.screening.predictors.prediction import (
+    ON_THE_MAP,
     OTHER_ROWS,
     Prediction,
     Predictor,
