@@ -106,9 +106,8 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
     if first["slip"]:
         return f"{shared}, which looks like {first['slip']}."
     if rows["reason"].nunique() > 1:
-        return (
-            f"{shared}. {IN_THE_FIRST}, {_without_the_value(first['reason'], first['top_variable'], value)}"
-        )
+        reason = _without_the_value(first["reason"], first["top_variable"], value)
+        return f"{shared}. {IN_THE_FIRST}, {reason}"
     return first["reason"]
 
 

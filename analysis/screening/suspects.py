@@ -23,7 +23,7 @@ _LOOKS = ("extreme", "influential")
 _LEAST_COVERED = 0.8  # of a column, by a range that is called its usual values
 _LEAST_OF_LEVEL = 0.6  # likewise of a level's rows, by a range that they are said to suggest
 _RELATED = 0.5  # the correlation from which a column can confirm another's value
-_MIDDLE = 0.6  # of a column; on real tables, a third of the findings on such values made no sense
+_MIDDLE = 0.9  # of a column; on real tables, a third of the findings on such values made no sense
 _SMALL_COUNT = 10  # up to this, a whole number has no decimal point to misplace
 _SEEN_ROWS = 2_000
 
@@ -80,7 +80,12 @@ def _true_range(
     values = compared_with[:: 1 + len(compared_with) // _SEEN_ROWS, position]
     values = values[~np.isnan(values)]
     covered = np.mean((low <= values) & (values <= high)) if len(values) else 0
-    return low, high, OTHER_ROWS if covered >= _LEAST_COVERED else UNNAMED_SOURCE
+    if covered >= _LEAST_COVERED:
+        return low, high, OTHER_ROWS
+    least, greatest = usual_range(data.columns[position]).tolist()
+    if data.typed[row, position] < min(low, least) or data.typed[row, position] > max(high, greatest):
+        return least, greatest, OTHER_ROWS
+    return low, high, UNNAMED_SOURCE
 
 
 def _is_confirmed(data: Measurements, row: int, position: int) -> bool:
@@ -125,7 +130,8 @@ def _entry_error(data: Measurements, suspect: Suspect, position: int, is_only_su
     may_mend &= suspect.column not in data.clocks
     may_mend &= not (column.is_whole and abs(suspect.value) <= _SMALL_COUNT)
     slip = likely_entry_error(suspect.value, suspect.low, suspect.high, may_mend, column.is_whole)
-    if slip is ZERO and not is_only_suspect:  # a count of zero beside a rate of zero
+    # A count of zero may stand beside a rate of zero, or be the next one down from 1.
+    if slip is ZERO and (not is_only_suspect or (column.is_whole and 1 in column.distinct)):
         return EntryError()
     return EntryError() if slip.has_correction and _is_confirmed(data, row, position) else slip
 
@@ -207,17 +213,15 @@ def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: 
 
 
 def _is_obscure(data: Measurements, suspect: Suspect) -> bool:
-    """Whether a usual value just misses a range that no single column, and no set of rows, accounts for."""
+    """Whether a usual value misses a range that no single column, and no set of rows, accounts for."""
     pairs = [
         rows_with_same(by.name) for by in data.labelled if np.sum(by.codes == by.codes[suspect.row]) == 2
     ]
     if suspect.given or not (suspect.source.startswith(OTHER_VALUES) or suspect.source in pairs):
         return False
     column = data.columns[data.names.index(suspect.column)]
-    width = suspect.high - suspect.low
-    is_near = suspect.low - width < suspect.value < suspect.high + width
-    is_near &= not suspect.low > max(MANY_TIMES * suspect.value, 0)
-    return (is_near or suspect.source in pairs) and column.is_common(suspect.value, RANGE_COVERAGE)
+    is_dwarfed = suspect.low > max(MANY_TIMES * suspect.value, 0) and suspect.source not in pairs
+    return column.is_common(suspect.value, RANGE_COVERAGE) and not is_dwarfed
 
 
 def _is_slight(column: Column, suspect: Suspect) -> bool:

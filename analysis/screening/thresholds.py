@@ -8,6 +8,7 @@ false alarms of `benchmarks/verdict.py`. Few of them are sharp: halving or doubl
 from scipy.special import ndtri
 
 FEWEST_ROWS = 3  # two values leave one degree of freedom to test a third with
+LOOSE_SPREAD = 0.2  # of a prediction, in SDs of its column; set on real tables
 SHORT_ROWS = 40  # so few say little of a column's skew or tails; set on real tables
 MOST_FITTED_ROWS = 2_000  # more would sharpen a spread by under 2%, and every row is tested anyway
 RANGE_COVERAGE = 0.95  # of the range that a reason quotes

@@ -119,7 +119,7 @@ def test_a_cells_range_and_residual_come_from_the_last_prediction_that_speaks_of
     values = drawn(300)
     expected, later = Expected(measured(values)), known(300, tails=Tails(4.0, below=0.5, above=0.8))
     expected.place([known(300), replace(later, centres=np.where(later.rows < 100, CENTRE, np.nan))])
-    low, high = (ends[:, 0] for ends in expected.ranges(np.arange(300)))
+    low, high, _ = (ends[:, 0] for ends in expected.ranges(np.arange(300)))
     reach = stats.t(4).interval(RANGE_COVERAGE)[1] * SPREAD
     assert (low[0], high[0]) == pytest.approx((CENTRE - 0.5 * reach, CENTRE + 0.8 * reach))
     assert (low[100], high[100]) == pytest.approx(stats.t(1000, CENTRE, SPREAD).interval(RANGE_COVERAGE))

@@ -16,6 +16,7 @@ _FEWEST_CYCLES = 2.5
 _LEAST_FILLED = 0.5  # of the steps in those cycles; a long pause in a series adds no cycles
 _FEWEST_OTHER_CYCLES = 6  # of a long period that is not the calendar's, since smooth trends mimic a few
 _WHOLE_PERIODS = range(2, 61)  # all are tried; longer ones must be on the calendar or in the periodogram
+_SHORTEST_WAVE = 4  # steps; a shorter one in the periodogram is an echo of uneven spacing
 _MOST_SEASONS = 2  # such as the day and the week
 _FALSE_SEASON = 0.001  # the chance of one, shared among as many periods as there are values
 _FALSE_CALENDAR_SEASON = 0.002  # not shared, since the calendar names its periods in advance
@@ -124,7 +125,7 @@ def _strongest_wave(knots: Timeline, shocks: Floats, longest: float) -> float | 
     offsets = np.linspace(-1, 1, 201)
     closer = np.abs(np.exp(-2j * np.pi * np.outer(offsets, starts / size)) @ np.add.reduceat(turned, starts))
     period = size / (peak + offsets[closer.argmax()])
-    return float(period) if 2 <= period <= longest else None
+    return float(period) if _SHORTEST_WAVE <= period <= longest else None
 
 
 def _season(knots: Timeline, shocks: Floats, period: float, as_wave: bool = False) -> tuple[Floats, int]:

@@ -16,10 +16,15 @@ from analysis.methods.tails import (
     student_p_values,
 )
 from analysis.methods.transforms import IQR_OF_NORMAL
-from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, ON_THE_MAP, OTHER_VALUES, Prediction
+from analysis.screening.predictors.prediction import (
+    NEIGHBOURS_IN_TIME,
+    ON_THE_MAP,
+    OTHER_ROWS,
+    Prediction,
+)
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.thresholds import RANGE_COVERAGE, SMALLEST_P
+from analysis.screening.thresholds import LOOSE_SPREAD, RANGE_COVERAGE, SMALLEST_P
 
 # Entry errors are a mixture of these kinds, with these shares.
 _ARBITRARY_SHARE = 0.1
@@ -37,9 +42,7 @@ _FEWEST_RESIDUALS = 8
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill a step evenly
 _FEW_VALUES = 20
 _FEW_ROWS = 25
-_TIGHT = 0.1  # a spread, in SDs of its column
-_GROSS = 10  # a residual, in spreads
-_NEARLY_ALL = 0.99
+_GROSS = 8  # a residual, in spreads
 _FEW_ALIKE = 5  # residuals of at least half the size
 
 
@@ -223,13 +226,12 @@ def _is_ordinary(column: Column, prediction: Prediction, values: Floats) -> Mask
     """Mark the usual values that only a loose regression on the row speaks against.
 
     Its tails understate how people and things vary. So it does not count against a value that many rows
-    have, nor if it expects one that hardly any row reaches.
+    have, nor against any usual value if the row tells only the spread.
     """
     if prediction.source in (NEIGHBOURS_IN_TIME, ON_THE_MAP):
         return np.zeros(len(values), dtype=bool)
-    is_loose = (prediction.spreads > _TIGHT) & (np.abs(prediction.scores(values)) < _GROSS)
-    is_far_fetched = ~column.is_in_the_middle(prediction.scale.inverse(prediction.centres), _NEARLY_ALL)
-    is_excused = column.is_frequent(values) | (is_far_fetched & (prediction.source == OTHER_VALUES))
+    is_loose = (prediction.spreads > LOOSE_SPREAD) & (np.abs(prediction.scores(values)) < _GROSS)
+    is_excused = column.is_frequent(values) | (prediction.source == OTHER_ROWS)
     return np.asarray(is_loose & is_excused & column.is_in_the_middle(values, RANGE_COVERAGE))
 
 

@@ -17,7 +17,7 @@ from analysis.screening.predictors.column import column_predictor
 from analysis.screening.predictors.group import group_predictor
 from analysis.screening.predictors.low_rank import by_components, low_rank_predictor
 from analysis.screening.predictors.place import place_predictor
-from analysis.screening.predictors.prediction import OTHER_ROWS, Prediction, Predictor
+from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, OTHER_ROWS, Prediction, Predictor
 from analysis.screening.predictors.ratios import ratio_predictor
 from analysis.screening.predictors.replicates import replicate_predictor
 from analysis.screening.predictors.response import Response, fit_response
@@ -90,6 +90,12 @@ def _no_odder_than(results: CellResults, least: Floats) -> CellResults:
     return replace(results, p_values=p_values, flagging_p=np.fmax(results.flagging_p, least))
 
 
+def _cleared(results: CellResults, least: Floats) -> CellResults:
+    """Raise the p-values for the second tier too. A row that was not tested stays so."""
+    least = np.where(np.isnan(results.p_values), np.nan, least)
+    return replace(_no_odder_than(results, least), normal_p=np.fmax(results.normal_p, least))
+
+
 def _overruled(by_row: CellResults, other: CellResults) -> CellResults:
     """A culprit that `other` predicts too must be somewhat odd there. The ends of a steep group are not."""
     is_covered = np.isin(by_row.oddest, [prediction.column for prediction in other.predictions])
@@ -137,7 +143,16 @@ def _apart_from_steps(result: CellResults, time: TimeDesign, shifts: Sequence[Sh
         if result.predictor.is_joint:
             least[rows] = np.fmax(least[rows], result.p_values_without(rows, position))
         least[rows[is_blamed[rows]]] = 1
-    return replace(_no_odder_than(result, least), normal_p=np.fmax(result.normal_p, least))
+    return _cleared(result, least)
+
+
+def _true_to_the_neighbours(result: CellResults, time: TimeDesign) -> CellResults:
+    """No row is named for a value that its adjacent readings support, if time is what speaks against it."""
+    least = np.full(len(result.p_values), np.nan)
+    for position in {cells.column for cells in result.predictions if cells.source == NEIGHBOURS_IN_TIME}:
+        rows = time.fits[position].supported_rows
+        least[rows[result.oddest[rows] == position]] = 1
+    return _cleared(result, least)
 
 
 def _by_column(data: Measurements, design: Design, by_row: CellResults | None) -> CellResults | None:
@@ -208,6 +223,9 @@ def examine_cells(data: Measurements, design: Design, shifts: Sequence[Shift]) -
             by_row, *results = (
                 _apart_from_steps(result, design.time, shifts) for result in (by_row, *results)
             )
+    if design.time is not None and data.reference is None:
+        results = [_true_to_the_neighbours(result, design.time) for result in results]
+        by_row = by_row and _true_to_the_neighbours(by_row, design.time)
     for result in reversed(results):
         expected.place(result.predictions)
     results += [result for result in (by_row, by_column) if result is not None]

@@ -15,7 +15,7 @@ from analysis.screening.remarks import Contrast
 from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.normal import Normal
-from analysis.screening.thresholds import MOST_NAMED_CELLS, NOMINAL_P
+from analysis.screening.thresholds import LOOSE_SPREAD, MOST_NAMED_CELLS, NOMINAL_P
 
 _APART = 3  # SDs of the bulk: a column in which the group lies this far off tells it by itself
 _WORTH_NAMING = 2  # likewise, beside such a column
@@ -30,6 +30,7 @@ class _Account(NamedTuple):
     contrasts: tuple[Contrast, ...]
     predictions: list[Prediction]
     sizes: Floats
+    is_loose: bool = False  # whether it rests on a regression that leaves much of its column open
 
 
 def _contrast(data: Measurements, rows: Positions, bulk: Positions, column: int) -> Contrast:
@@ -82,7 +83,7 @@ def _by_its_relations(
     contrast = Contrast(name, actual, expected, abs(actual - expected), given_the_row=True)
     sizes = np.abs(residuals)
     sizes[:, lead] *= 2
-    return _Account((contrast,), predictions, sizes)
+    return _Account((contrast,), predictions, sizes, bool(np.median(spreads[:, lead]) > LOOSE_SPREAD))
 
 
 def _against_the_bulk(data: Measurements, columns: list[int], rows: Positions, bulk: Positions) -> _Account:
@@ -107,11 +108,12 @@ def _is_typical(data: Measurements, row: int, contrasts: tuple[Contrast, ...]) -
     return False
 
 
-def _is_a_bend(data: Measurements, contrast: Contrast) -> bool:
-    """Rows that lie a little off a straight line, or at a value that many have, are only where it bends."""
+def _is_a_bend(data: Measurements, account: _Account, is_curved: bool) -> bool:
+    """Rows that lie a little off a straight line are only where it bends, unless the line is a close fit."""
+    contrast = account.contrasts[0]
     column = data.columns[data.spoken.index(contrast.column)]
     is_near = abs(contrast.typical - contrast.expected) < _PLAIN * column.middle_range
-    return contrast.given_the_row and bool(is_near or column.is_frequent(np.array(contrast.typical)))
+    return contrast.given_the_row and is_near and (is_curved or account.is_loose)
 
 
 def separate_groups(data: Measurements, design: Design, _: Expected) -> Evidence | None:
@@ -131,7 +133,7 @@ def separate_groups(data: Measurements, design: Design, _: Expected) -> Evidence
     columns = joint.columns.tolist()
     for label in np.flatnonzero(p_by_label < 1).tolist():
         account = _against_the_bulk(data, columns, np.flatnonzero(labels == label), bulk)
-        if _is_a_bend(data, account.contrasts[0]):
+        if _is_a_bend(data, account, is_curved=not joint.is_normal or design.time is not None):
             p_by_label[label] = 1
     p_values *= p_by_label[labels]
 

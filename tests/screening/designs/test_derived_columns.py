@@ -153,3 +153,16 @@ def test_a_wild_input_does_not_make_the_other_input_look_odd():
     result = screen(table)
     assert "most rows have" in result.rows["reason"][3]
     assert abs(result.residuals["height"][3]) < 3 < result.residuals["weight"][3]
+
+
+@pytest.mark.parametrize(
+    ("logarithm", "spelled"), [(np.log, "ln(wage)"), (np.log10, "log10(wage)"), (np.log1p, "ln(wage + 1)")]
+)
+def test_a_column_of_logarithms_is_checked_by_its_equation(logarithm, spelled):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"wage": random.lognormal(2, 0.6, N).round(2), "age": random.integers(18, 65, N)})
+    table["lwage"] = logarithm(table["wage"]).round(4)
+    assert not screen(table).rows["flagged"].any()
+    table.loc[7, "lwage"] += 0.1
+    reasons = screen(table).rows.query("flagged")["reason"]
+    assert reasons.index.tolist() == [7] and f"most rows have lwage = {spelled}" in reasons[7]

@@ -20,7 +20,7 @@ _STICKY = 0.9  # the share of readings that move; set on real tables
 _FEWEST_MOVES = 10
 _RISING = 0.95  # the share of a running total's moves; the others are corrections
 _GROWTH = 3  # An amount that more than triples has not drifted, but grown.
-_MUCH_NEARER = 0.75  # Each of two wrong readings in a row has 1.
+_MUCH_NEARER = 0.5
 _NEARLY_ALL = 0.9
 _AS_SHARP = 1.5  # a forecast's spread over that of the neighbours on both sides
 _ROUNDING_VARIANCE = 1 / 6  # in steps squared: the value's own 1 / 12, and as much for its neighbours
@@ -54,18 +54,22 @@ class FittedSeries:
         return self.scale.power == 0
 
     @cached_property
-    def passing_rows(self) -> Positions:
-        """The rows whose value lies between its two neighbours', or repeats an ordinary one's.
+    def supported_rows(self) -> Positions:
+        """The rows beside a reading that fits well, and that lies much nearer to them than to their fit.
 
-        In a series with a cycle, that shows nothing.
+        A fit can miss the end of a series, or be drawn away by a spike. In a cycle, that shows nothing.
         """
+        fitting = np.where(np.abs(self.scores[self.rows]) > SPIKE, np.inf, self.observed)
+        beside = np.array(adjacent(self.timeline, fitting))
+        is_nearer = np.abs(beside - self.observed) < _MUCH_NEARER * np.abs(beside - self.expectation.expected)
+        return self.rows[is_nearer.any(axis=0) & (not self.expectation.periods)]
+
+    @cached_property
+    def passing_rows(self) -> Positions:
+        """The `supported_rows`, and those that lie between their two neighbours in a series with no cycle."""
         before, after = adjacent(self.timeline, self.observed)
         passes = (self.observed - before) * (after - self.observed) > 0
-        for value, score in zip(
-            (before, after), adjacent(self.timeline, self.scores[self.rows]), strict=True
-        ):
-            passes |= (value == self.observed) & (np.abs(score) < SPIKE)
-        return self.rows[passes & (not self.expectation.periods)]
+        return np.union1d(self.rows[passes & (not self.expectation.periods)], self.supported_rows)
 
     def rows_beside(self, others: Positions) -> Positions:
         """Return the rows that come just before or after any of the `others` in their series."""
@@ -133,24 +137,6 @@ def _resolution(timeline: Timeline, values: Floats, step: float) -> Floats | flo
     return max(step, float(np.median(np.abs(moves)))) if is_sticky else step
 
 
-def _true_to_the_neighbours(
-    timeline: Timeline, values: Floats, found: Expectation, is_hidden: Mask
-) -> tuple[Floats, Floats]:
-    """Return the expected values and their spreads.
-
-    A fit can miss a bend, the end of a series, or a series that does not follow the others. If it lies much
-    farther from the two adjacent readings than the value does, they are believed instead.
-    """
-    if found.periods:
-        return found.expected, found.spread
-    before, after = adjacent(timeline, values)
-    between = (before + after) / 2
-    distances = np.abs(values - between)
-    is_missed = distances < _MUCH_NEARER * np.abs(found.expected - between)
-    is_missed &= (np.abs(values - found.expected) > SPIKE * found.spread) & ~found.is_episode & ~is_hidden
-    return np.where(is_missed, between, found.expected), np.maximum(found.spread, distances * is_missed)
-
-
 def follow(
     values: Floats,
     column: Column,
@@ -177,11 +163,10 @@ def follow(
     if is_log:
         rounding = np.minimum(rounding / np.exp(found.expected), 1)
 
-    expected, spread = _true_to_the_neighbours(timeline, scaled, found, is_hidden[rows])
-
     centres, spreads, scores = np.full((3, len(values)), np.nan)
-    centres[rows] = np.where(np.isfinite(spread), expected + observed - scaled, np.nan)
-    spreads[rows] = np.sqrt(spread**2 + _ROUNDING_VARIANCE * rounding**2)
+    is_tested = np.isfinite(found.spread)
+    centres[rows] = np.where(is_tested, found.expected + observed - scaled, np.nan)
+    spreads[rows] = np.sqrt(found.spread**2 + _ROUNDING_VARIANCE * rounding**2)
     scores[rows] = (observed - centres[rows]) / spreads[rows]
     scores[column.is_usual(values)] = np.nan
     return FittedSeries(rows, timeline, scaled, found, scale, centres, spreads, scores)
