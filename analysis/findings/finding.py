@@ -18,7 +18,7 @@ from analysis.tables.columns.calendar_parts import in_style_of
 _FIELDS = ["flagged", "kind", "top_variable", "value", "expected_low", "slip", "reason", "cluster"]
 _MANY_ALIKE = 4  # rows; more than the answer lists by default
 _SHORTEST_RUN = 3
-IN_THE_FIRST = "In the first"  # opens the reason that stands for all the rows of a finding
+IN_ONE_OF_THEM = "In one of them"  # opens the reason that stands for all the rows of a finding
 
 
 class Finding(NamedTuple):
@@ -95,7 +95,7 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
     is_about_a_value = not pd.isna(first["value"]) and not is_repeat
     if not is_about_a_value and rows["reason"].nunique() > 1:
         alike = "look like repeats" if is_repeat else f"each have what looks like {first['slip']}"
-        return f"These {len(rows):,} rows {alike}. {IN_THE_FIRST}, {_continued(first['reason'])}"
+        return f"These {len(rows):,} rows {alike}. {IN_ONE_OF_THEM}, {_continued(first['reason'])}"
     if not is_about_a_value:
         return first["reason"]
     ends = dict.fromkeys(as_typed(end) for end in (rows["value"].min(), rows["value"].max()))
@@ -107,7 +107,7 @@ def _text(rows: pd.DataFrame, groups: dict[int, str]) -> str:
         return f"{shared}, which looks like {first['slip']}."
     if rows["reason"].nunique() > 1:
         reason = _without_the_value(first["reason"], first["top_variable"], value)
-        return f"{shared}. {IN_THE_FIRST}, {reason}"
+        return f"{shared}. {IN_ONE_OF_THEM}, {reason}"
     return first["reason"]
 
 

@@ -64,7 +64,8 @@ def cauchy_density(scores: Floats, scale: float) -> Floats:
 class Tails:
     """Student's t, scaled by `below` and `above` on its two sides. By default it is the normal distribution.
 
-    `seen` are the residuals that it was fitted to, sorted, and `rows` their rows.
+    `seen` are the residuals that it was fitted to, sorted, and `rows` their rows. The `usual_spread` is the
+    median of the spreads by which they were standardised.
     """
 
     df: float = float(DF_GRID[-1])
@@ -72,6 +73,7 @@ class Tails:
     above: float = 1.0
     seen: Floats = field(default_factory=lambda: np.empty(0))
     rows: Positions = field(default_factory=lambda: np.empty(0, np.intp))
+    usual_spread: float = 0.0
 
     def widths(self, residuals: Floats) -> Floats:
         return np.where(residuals < 0, self.below, self.above)

@@ -37,6 +37,7 @@ class MainPredictors:
         expected = correlations * scores
         residuals = (scores[np.arange(len(rows)), columns, None] - expected) / np.sqrt(1 - correlations**2)
         sides = np.where(is_low, -1, 1)[:, None]
-        is_telling = (np.abs(correlations) > _RELATED) | (-sides * expected > _PULL)
+        is_amount = np.array([column.is_modelled and not column.is_rating for column in data.columns])
+        is_telling = (np.abs(correlations) > _RELATED) | (is_amount & (-sides * expected > _PULL))
         sizes = np.nan_to_num(sides * residuals) * is_telling
         return np.where(sizes.max(axis=1) > NORMAL_REACH, sizes.argmax(axis=1), -1)

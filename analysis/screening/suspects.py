@@ -25,6 +25,7 @@ _LEAST_OF_LEVEL = 0.6  # likewise of a level's rows, by a range that they are sa
 _RELATED = 0.5  # the correlation from which a column can confirm another's value
 _MIDDLE = 0.9  # of a column; on real tables, a third of the findings on such values made no sense
 _SMALL_COUNT = 10  # up to this, a whole number has no decimal point to misplace
+_MANY_FARTHER = 4  # values; as many as can be worth a look
 _SEEN_ROWS = 2_000
 
 
@@ -80,12 +81,7 @@ def _true_range(
     values = compared_with[:: 1 + len(compared_with) // _SEEN_ROWS, position]
     values = values[~np.isnan(values)]
     covered = np.mean((low <= values) & (values <= high)) if len(values) else 0
-    if covered >= _LEAST_COVERED:
-        return low, high, OTHER_ROWS
-    least, greatest = usual_range(data.columns[position]).tolist()
-    if data.typed[row, position] < min(low, least) or data.typed[row, position] > max(high, greatest):
-        return least, greatest, OTHER_ROWS
-    return low, high, UNNAMED_SOURCE
+    return low, high, OTHER_ROWS if covered >= _LEAST_COVERED else UNNAMED_SOURCE
 
 
 def _is_confirmed(data: Measurements, row: int, position: int) -> bool:
@@ -127,7 +123,7 @@ def _entry_error(data: Measurements, suspect: Suspect, position: int, is_only_su
         return EntryError()
     # Mending one part of a whole would break the parts' sum.
     may_mend = is_only_suspect and column.is_one_sided and not data.is_closed[row, position]
-    may_mend &= suspect.column not in data.clocks
+    may_mend &= suspect.column not in data.clocks and not column.is_frequent(np.array(suspect.value))
     may_mend &= not (column.is_whole and abs(suspect.value) <= _SMALL_COUNT)
     slip = likely_entry_error(suspect.value, suspect.low, suspect.high, may_mend, column.is_whole)
     # A count of zero may stand beside a rate of zero, or be the next one down from 1.
@@ -206,9 +202,7 @@ def _apart_from_derived(data: Measurements, equations: list[Equation], suspect: 
     derived = [data.spoken[equation.derived] for equation in equations if position in equation.columns[:-1]]
     if not derived:
         return suspect
-    exception = (
-        f"(without {listing(derived, 2)}, which {'follows' if len(derived) == 1 else 'follow'} from it)"
-    )
+    exception = f"(without {listing(derived, 2)}, which a formula links to it)"
     return suspect._replace(source=suspect.source.replace(OTHER_VALUES, f"{OTHER_VALUES} {exception}"))
 
 
@@ -229,7 +223,9 @@ def _is_slight(column: Column, suspect: Suspect) -> bool:
     value = np.array(suspect.value)
     nearest_end = value.clip(suspect.low, suspect.high)
     if suspect.source == OTHER_ROWS:
-        return bool(column.is_frequent(value) and abs(value - nearest_end) < suspect.high - suspect.low)
+        farther = column.measured > value if value > nearest_end else column.measured < value
+        is_one_of_many = column.is_frequent(value) or np.count_nonzero(farther) >= _MANY_FARTHER
+        return bool(is_one_of_many and abs(value - nearest_end) < suspect.high - suspect.low)
     return suspect.source.startswith(OTHER_VALUES) and bool(column.is_close(value, nearest_end))
 
 
@@ -248,9 +244,8 @@ def _explanation(
     suspects: list[Suspect], kind: str, remarks: list[Remark], group: Group | None
 ) -> Explanation:
     first = suspects[0]
-    remarks = [
-        remark for remark in remarks if not isinstance(remark, InAnEpisode) or remark.column == first.label
-    ]
+    quoted = None if np.isnan(first.low) else first.label  # An episode only qualifies a range.
+    remarks = [remark for remark in remarks if not isinstance(remark, InAnEpisode) or remark.column == quoted]
     if any(isinstance(remark, DisagreeingReplicates) and remark.column == first.label for remark in remarks):
         # Each is expected to equal the others, which is no range to quote.
         suspects = [first._replace(low=np.nan, high=np.nan, slip=EntryError(), at_fault=False)]

@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 FEWEST_ROWS = 3  # two values leave one degree of freedom to test a third with
 LOOSE_SPREAD = 0.2  # of a prediction, in SDs of its column; set on real tables
+GROSS_RESIDUAL = 8  # in spreads; even a loose prediction speaks against so large a one. Set on real tables
 SHORT_ROWS = 40  # so few say little of a column's skew or tails; set on real tables
 MOST_FITTED_ROWS = 2_000  # more would sharpen a spread by under 2%, and every row is tested anyway
 RANGE_COVERAGE = 0.95  # of the range that a reason quotes

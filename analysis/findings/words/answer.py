@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.findings import ranking
-from analysis.findings.finding import IN_THE_FIRST, Finding
+from analysis.findings.finding import IN_ONE_OF_THEM, Finding
 from analysis.findings.laboratories import Laboratories
 from analysis.findings.result import Screening
 from analysis.findings.scope import shared_fit
@@ -222,7 +222,7 @@ def _without_repeats(tiers: list[Tier]) -> list[Tier]:
     def shortened(name: str, finding: Finding) -> Finding:
         text, *remarks = _SENTENCE_END.split(finding.text)
         for remark in remarks:
-            is_needed = remark not in said or remark.startswith(IN_THE_FIRST)
+            is_needed = remark not in said or remark.startswith(IN_ONE_OF_THEM)
             if is_needed and len(f"- {name}: {text} {remark}") <= _LONGEST_FINDING:
                 text += f" {remark}"
                 said.add(remark)

@@ -24,7 +24,7 @@ from analysis.screening.predictors.prediction import (
 )
 from analysis.screening.table.columns import Column
 from analysis.screening.table.measurements import Measurements
-from analysis.screening.thresholds import LOOSE_SPREAD, RANGE_COVERAGE, SMALLEST_P
+from analysis.screening.thresholds import GROSS_RESIDUAL, LOOSE_SPREAD, RANGE_COVERAGE, SMALLEST_P
 
 # Entry errors are a mixture of these kinds, with these shares.
 _ARBITRARY_SHARE = 0.1
@@ -42,7 +42,6 @@ _FEWEST_RESIDUALS = 8
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fill a step evenly
 _FEW_VALUES = 20
 _FEW_ROWS = 25
-_GROSS = 8  # a residual, in spreads
 _FEW_ALIKE = 5  # residuals of at least half the size
 
 
@@ -86,6 +85,7 @@ class _TailFit(NamedTuple):
     scores: Floats
     rows: Positions
     likelihoods: Likelihoods
+    usual_spread: float
 
 
 def _fit_tails(data: Measurements, prediction: Prediction) -> _TailFit | None:
@@ -101,7 +101,8 @@ def _fit_tails(data: Measurements, prediction: Prediction) -> _TailFit | None:
     largest = np.abs(scores[is_observed]).argmax()
     jittered = np.delete(jittered[is_observed], largest)  # one error makes no tail
     order = np.argsort(scores)[: is_observed.sum()]
-    return _TailFit(scores=scores[order], rows=prediction.rows[order], likelihoods=Likelihoods.of(jittered))
+    usual_spread = float(np.median(prediction.spreads[order]))
+    return _TailFit(scores[order], prediction.rows[order], Likelihoods.of(jittered), usual_spread)
 
 
 def _tails_of(fit: _TailFit, prior: Floats, for_odds: bool) -> Tails:
@@ -109,7 +110,9 @@ def _tails_of(fit: _TailFit, prior: Floats, for_odds: bool) -> Tails:
     tails = fit.likelihoods.tails(prior, belief)
     narrowest = least_width(np.abs(fit.scores))
     tails = replace(tails, below=max(tails.below, narrowest), above=max(tails.above, narrowest))
-    return replace(tails, seen=fit.scores, rows=fit.rows) if for_odds else tails
+    return (
+        replace(tails, seen=fit.scores, rows=fit.rows, usual_spread=fit.usual_spread) if for_odds else tails
+    )
 
 
 def fit_tails(data: Measurements, predictions: list[Prediction], for_odds: bool = True) -> list[Tails]:
@@ -226,13 +229,17 @@ def _is_ordinary(column: Column, prediction: Prediction, values: Floats) -> Mask
     """Mark the usual values that only a loose regression on the row speaks against.
 
     Its tails understate how people and things vary. So it does not count against a value that many rows
-    have, nor against any usual value if the row tells only the spread.
+    have, nor against a small one where zeros are usual, nor at all if the row tells only the spread.
     """
     if prediction.source in (NEIGHBOURS_IN_TIME, ON_THE_MAP):
         return np.zeros(len(values), dtype=bool)
-    is_loose = (prediction.spreads > LOOSE_SPREAD) & (np.abs(prediction.scores(values)) < _GROSS)
+    spreads = np.maximum(prediction.spreads, prediction.tails.usual_spread)
+    scores = (prediction.scale(values) - prediction.centres) / spreads
+    is_loose = (spreads > LOOSE_SPREAD) & (np.abs(scores) < GROSS_RESIDUAL)
     is_excused = column.is_frequent(values) | (prediction.source == OTHER_ROWS)
-    return np.asarray(is_loose & is_excused & column.is_in_the_middle(values, RANGE_COVERAGE))
+    is_excused &= column.is_in_the_middle(values, RANGE_COVERAGE)
+    is_excused |= (0 in column.usual) & (values > 0) & (scores < 0)
+    return np.asarray(is_loose & is_excused)
 
 
 def weigh(column: Column, prediction: Prediction, values: Floats, columns: int) -> Weighed:

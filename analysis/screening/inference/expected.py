@@ -96,7 +96,7 @@ class Expected:
         """Return the ranges, and mark those that are simply their column's usual values.
 
         A long column shows these itself. They are the plainer account of a value outside them, unless the
-        prediction is much narrower.
+        row predicts a much narrower range.
         """
         column = self._columns[prediction.column]
         low, high = ends = self._own_ends(prediction)
@@ -106,7 +106,8 @@ class Expected:
         usual = usual_range(column)
         is_plain = (values < np.minimum(low, usual[0])) | (values > np.maximum(high, usual[1]))
         overlap = np.minimum(high, usual[1]) - np.maximum(low, usual[0])
-        is_plain &= overlap > _LITTLE_NARROWER * np.ptp(usual)
+        tells_only_the_spread = prediction.source == OTHER_ROWS and prediction.tails.usual_spread > 0
+        is_plain &= tells_only_the_spread | (overlap > _LITTLE_NARROWER * np.ptp(usual))
         return np.where(is_plain, usual[:, None], ends), is_plain
 
     def _medians(self, prediction: Prediction) -> Floats:

@@ -15,7 +15,7 @@ from analysis.screening.remarks import Contrast
 from analysis.screening.table.columns import finite
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.table.normal import Normal
-from analysis.screening.thresholds import LOOSE_SPREAD, MOST_NAMED_CELLS, NOMINAL_P
+from analysis.screening.thresholds import GROSS_RESIDUAL, LOOSE_SPREAD, MOST_NAMED_CELLS, NOMINAL_P
 
 _APART = 3  # SDs of the bulk: a column in which the group lies this far off tells it by itself
 _WORTH_NAMING = 2  # likewise, beside such a column
@@ -83,7 +83,9 @@ def _by_its_relations(
     contrast = Contrast(name, actual, expected, abs(actual - expected), given_the_row=True)
     sizes = np.abs(residuals)
     sizes[:, lead] *= 2
-    return _Account((contrast,), predictions, sizes, bool(np.median(spreads[:, lead]) > LOOSE_SPREAD))
+    is_gross = abs(np.median(residuals[:, lead])) >= GROSS_RESIDUAL
+    is_loose = np.median(spreads[:, lead]) > LOOSE_SPREAD and not is_gross
+    return _Account((contrast,), predictions, sizes, bool(is_loose))
 
 
 def _against_the_bulk(data: Measurements, columns: list[int], rows: Positions, bulk: Positions) -> _Account:
@@ -109,11 +111,16 @@ def _is_typical(data: Measurements, row: int, contrasts: tuple[Contrast, ...]) -
 
 
 def _is_a_bend(data: Measurements, account: _Account, is_curved: bool) -> bool:
-    """Rows that lie a little off a straight line are only where it bends, unless the line is a close fit."""
+    """Rows that lie a little off a straight line are only where the table bends, if it is curved.
+
+    Nor does a loose line speak against those, or against a value that many rows have.
+    """
     contrast = account.contrasts[0]
     column = data.columns[data.spoken.index(contrast.column)]
     is_near = abs(contrast.typical - contrast.expected) < _PLAIN * column.middle_range
-    return contrast.given_the_row and is_near and (is_curved or account.is_loose)
+    if account.is_loose:
+        return is_near or bool(column.is_frequent(np.array(contrast.typical)))
+    return contrast.given_the_row and is_near and is_curved
 
 
 def separate_groups(data: Measurements, design: Design, _: Expected) -> Evidence | None:
