@@ -176,6 +176,8 @@ def examine(
         swaying = tested.swaying() if isinstance(tested, Panel) else {}
         if generalised is not None:
             swaying = generalised.swaying
+            if isinstance(tested, Panel):
+                looks = tested.odd_cells(generalised.swaying_by_predictors) | looks
         decision = decide(tested, evidence, _doubtful(rules, looks), swaying, parameters.level)
     if trial is not None:  # the pictures must show the ranges that the reasons quote
         suspects = (suspect for why in decision.explanations.values() for suspect in why.suspects)

@@ -13,7 +13,7 @@ from analysis.screening.designs.design import Design, recognise
 from analysis.screening.designs.time.calendar import phases, time_axes
 from analysis.screening.designs.time.reference import shared_axes
 from analysis.screening.inference.cells import ExaminedCells, examine_cells
-from analysis.screening.inference.evidence import Candidates, Evidence, Suspect
+from analysis.screening.inference.evidence import Blame, Candidates, Evidence, Explanation, Suspect
 from analysis.screening.inference.expected import Expected
 from analysis.screening.predictors import group, least_squares
 from analysis.screening.predictors.prediction import Prediction
@@ -106,6 +106,19 @@ class Panel:
             return {}
         fit = least_squares.of_response(self.data, self.cells.response, self.data.sample.fitted)
         return {row: Influence(fit.distances.item(row)) for row in fit.swaying.tolist()}
+
+    def odd_cells(self, rows: list[int]) -> dict[int, Explanation]:
+        """Explain those of some influential `rows` that have a suspect cell, which may be the cause."""
+        by_row = self.cells.by_row
+        blamed = [] if by_row is None else [row for row in rows if by_row.ranks[row].any()]
+        if by_row is None or not blamed:
+            return {}
+
+        def blame(rows: Positions) -> Blame:
+            return by_row.blame(rows)._replace(kind="influential")
+
+        found = explainer(self.data, self.design.equations, self.cells.expected, blame)(np.array(blamed))
+        return {row: why for row, why in found.items() if not np.isnan(why.suspects[0].low)}
 
     def candidates(self, is_open: Mask) -> list[Candidates]:
         views = second_tier.views(self.data, self.design, self.cells, is_open, self.outlyingness)

@@ -44,6 +44,7 @@ class GeneralisedResponse:
     why_not: str = ""
     regression: str = ""  # the word that goes before "regression"
     swaying: dict[int, Influence] = field(default_factory=dict)  # by row
+    swaying_by_predictors: list[int] = field(default_factory=list)  # those whose response is as expected
 
 
 class _Tested(NamedTuple):
@@ -221,7 +222,8 @@ def _examine(
         for place in np.flatnonzero(distances > SWAY)
     }
     evidence = Evidence(TEST, p_values, explain=explain, candidates=candidates)
-    return GeneralisedResponse(model, [evidence], separated, regression=regression, swaying=swaying)
+    by_predictors = [row for row in swaying if row < len(table) and not p_values[row] < 1 - RANGE_COVERAGE]
+    return GeneralisedResponse(model, [evidence], separated, "", regression, swaying, by_predictors)
 
 
 def examine_response(

@@ -30,6 +30,7 @@ _RUN_DF = 20
 _WITH_THE_OTHERS = 1  # SDs, for a series to be named in a shift of all together
 # Among so many series, a count that changes by so few is no news. Set on real tables.
 _MANY_SERIES, _FEW_STEPS = 20, 3
+_LARGEST_RATIO = 10  # A larger one, as to or from zero, is no use as a percentage.
 _SEARCHES_IN_VAIN = 90  # of a panel's series, shared among its columns; set on real tables
 
 
@@ -109,7 +110,8 @@ def _shifts(data: Measurements, time: TimeDesign, position: int) -> Iterator[Shi
     for change in sorted(changes, key=lambda change: change.p_value):
         alike[fit.timeline.knot_times[change.knot], change.is_drift, change.size > 0].append(change)
     for clearest, *others in alike.values():
-        relative_size = float(np.expm1(clearest.size)) if fit.is_log else None
+        has_a_ratio = fit.is_log and abs(clearest.size) < np.log(_LARGEST_RATIO)
+        relative_size = float(np.expm1(clearest.size)) if has_a_ratio else None
         yield Shift(
             column=data.names[position],
             start=fit.row_at(clearest.knot),

@@ -240,3 +240,28 @@ def test_the_range_of_a_small_count_widens_at_busy_hours():
     lows, highs = screen(log).ranges(list(range(len(log))))
     is_covered = log["errors"].between(lows["errors"], highs["errors"])
     assert is_covered[log["time"].dt.hour.between(12, 16)].mean() > 0.92
+
+
+@pytest.mark.parametrize("nights", [2, 10, 40])
+def test_skipped_nights_are_named_though_the_stores_open_on_different_days(nights):
+    log, _ = six_day_west()
+    dates = log["date"].unique()
+    verdict = screen(log[log["date"] == dates[-1]], reference=log[log["date"] < dates[-1 - nights]])
+    assert f"{nights} dates are missing ({dates[-1 - nights]} to {dates[-2]})" in verdict.untested[0]
+
+
+def test_last_years_date_is_flagged_after_a_short_history():
+    log = stores()
+    reasons = screen(log[-4:].assign(date="2024-07-19"), reference=log[:-4]).rows.query("flagged")["reason"]
+    assert len(reasons) == 4 and reasons.str.contains("far before the reference").all()
+    log = server()
+    last_year = log[-24:].assign(time=log["time"] - pd.DateOffset(years=1))
+    assert screen(last_year, reference=log[:-24]).rows["flagged"].all()
+
+
+def test_a_row_on_a_day_of_rest_is_flagged_for_that_and_gets_no_forecast():
+    log, weekdays = six_day_west()
+    sunday = stores()["date"][weekdays == 6].unique()[-2]
+    new = stores().query("date == @sunday")
+    reasons = screen(new, reference=log[log["date"] < sunday]).rows.query("flagged")["reason"]
+    assert len(reasons) == 1 and reasons.iloc[0].endswith("has no row on a Sunday where store is 'West'.")

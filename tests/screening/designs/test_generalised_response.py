@@ -212,3 +212,13 @@ def test_an_influential_count_is_worth_a_look_though_it_lies_in_its_range():
     assert fit.get_influence().cooks_distance[0][99] > 0.6
     row = screen(table, response="links").rows.loc[99]
     assert row["notable"] and row["reason"].startswith("It sways")
+
+
+def test_an_influential_row_names_the_odd_predictor_that_makes_it_so():
+    rng = np.random.default_rng(0)
+    near = rng.lognormal(4, 0.5, 400)
+    table = pd.DataFrame({"near": near, "far": near * np.exp(0.04 * rng.standard_t(2, 400))}).round(1)
+    table["trips"] = rng.poisson(2, 400)
+    table.loc[0] = 150, 75, 7
+    row = screen(table, response="trips").rows.loc[0]
+    assert row["top_variable"] in ("near", "far") and "Cook's distance" in row["reason"]

@@ -1,4 +1,4 @@
-"""The series of a log, such as shops, that are due at a new time and have no row."""
+"""When each series of a log, such as a shop, is due to have a row, and on which weekdays it has none."""
 
 from collections.abc import Hashable, Iterator
 
@@ -10,10 +10,13 @@ from analysis.screening.rules.records.chance import FEWEST_ROWS
 from analysis.screening.rules.records.dates import when
 from analysis.screening.rules.records.fields import Fields
 from analysis.screening.rules.records.schedules import WEEK
+from analysis.screening.rules.rule import Fault, RowCheck, Rule
 from analysis.tables.columns.dates import SECONDS_A_DAY
 from analysis.tables.columns.roles import group_labels
 
 _RECENT_DAYS = 4 * WEEK  # to show what each weekday is like
+_REGULAR = 0.9  # of its working days have a row; the others may be holidays
+_FEWEST_WEEKDAYS = 4  # A weekly report may well come a day late.
 _MOST_MISSED = 1  # such as a local holiday; a series that misses more keeps no schedule
 
 
@@ -72,3 +75,38 @@ def absent_series(names: list[Hashable], time: Hashable, reference: Fields, batc
         f"There is no row for {listing(names)} {brief_listing(absent['series'].unique())} {when_absent}, "
         "though the reference usually has one then."
     )
+
+
+def _days(fields: Fields, names: list[Hashable], time: Hashable) -> pd.DataFrame:
+    days = np.floor(fields.times[time].values)
+    series = group_labels(fields.table, names).str.casefold().to_numpy() if names else ""
+    return pd.DataFrame({"series": series, "day": days, "weekday": days % WEEK})
+
+
+def learn_days_of_rest(
+    names: list[Hashable], time: Hashable, reference: Fields, batch: Fields
+) -> Iterator[Rule]:
+    """The reference has no forecast for a weekday on which a series has never had a row."""
+    known = _days(reference, names, time).dropna().drop_duplicates()
+    by_series = known.groupby("series").agg(
+        days=("day", "size"), first=("day", "min"), last=("day", "max"), weekdays=("weekday", "nunique")
+    )
+    weeks = (by_series["last"] - by_series["first"] + 1) // WEEK
+    is_regular = (weeks * WEEK >= _RECENT_DAYS) & (
+        by_series["days"] >= _REGULAR * weeks * by_series["weekdays"]
+    )
+    new = _days(batch, names, time)
+    keys = ["series", "weekday"]
+    is_usual = pd.MultiIndex.from_frame(new[keys]).isin(pd.MultiIndex.from_frame(known[keys]))
+    is_daily = by_series["weekdays"] >= _FEWEST_WEEKDAYS
+    is_checked = (new["series"].isin(weeks.index[is_regular & is_daily]) & new["day"].notna()).to_numpy()
+
+    def fault(row: int) -> Fault:
+        weekday = pd.Timestamp(new["day"][row], unit="D").day_name()
+        whose = f" where {batch.quote(names, row)}" if names else ""
+        past = f"in its {weeks[new['series'][row]]:,.0f} weeks the reference has no row on a {weekday}{whose}"
+        return Fault(f"{when(batch, time, row)} is a {weekday}, but {past}")
+
+    row_check = RowCheck(is_checked, is_checked & ~is_usual, fault)
+    if row_check.broken:
+        yield Rule(f"{time} falls on a weekday that the reference has", [time], lambda _: row_check)

@@ -10,7 +10,7 @@ from analysis.screening.rules.records import keys
 from analysis.screening.rules.records.attendance import absent_series
 from analysis.screening.rules.records.fields import Fields
 from analysis.screening.rules.records.new_rows import by_meaning, time_of_log
-from analysis.screening.rules.records.schedules import early_end, missing_between
+from analysis.screening.rules.records.schedules import early_end, missing_after, missing_between
 from analysis.screening.rules.rule import Rule
 from analysis.tables.columns.roles import Roles
 
@@ -37,9 +37,10 @@ def dates_skipped(batch: Fields, both: Fields) -> Iterator[str]:
     days = _main_dates(batch, both)
     if days is None:
         return
-    if clause := missing_between(days, np.nanmax(days[batch.rows :]), np.nanmin(days[: batch.rows])):
+    new, known = np.split(days, [batch.rows])
+    if clause := missing_after(new, known):
         yield f"Between the reference and the new rows, {clause}."
-    if clause := early_end(days[: batch.rows], days[batch.rows :]):
+    if clause := early_end(new, known):
         yield f"The new rows {clause}."
 
 

@@ -12,6 +12,7 @@ from analysis.phrases import brief_listing
 from analysis.screening.designs.time.reference import HORIZON, is_forecast
 from analysis.screening.inference.evidence import FLAG, LOOK
 from analysis.screening.rules.records import keys
+from analysis.screening.rules.records.attendance import learn_days_of_rest
 from analysis.screening.rules.records.chance import FEWEST_ROWS, few
 from analysis.screening.rules.records.dates import date_fault, far_gap, spoken, when
 from analysis.screening.rules.records.fields import Fields
@@ -60,13 +61,14 @@ def _near_the_reference(name: Hashable, both: Fields, new_rows: int) -> Rule:
     reach = far_gap(last - first, axis.unit)
     horizon = HORIZON * np.median(np.diff(known))
     latest = last + min(reach, far_gap(horizon, axis.unit))  # a long reference excuses no wrong year
+    earliest = first - 2 * horizon  # a growing log may have a few older dates, with weekends between
 
     def fault(row: int) -> Fault:
         period = " to ".join(when(both, name, int(np.argmax(axis.values == end))) for end in (first, last))
         rest = f"far {'before' if new[row] < first else 'after'} the reference ({period})"
         return date_fault(both, name, row, rest, last, last + horizon)
 
-    row_check = RowCheck(np.isfinite(new), (new < first - reach) | (new > latest), fault)
+    row_check = RowCheck(np.isfinite(new), (new < earliest) | (new > latest), fault)
     return Rule(f"{spoken(both, name)} lies near the reference", [name], lambda _: row_check)
 
 
@@ -145,6 +147,7 @@ def learn_new_rows(learnt: list[Rule], reference: Fields, batch: Fields, both: F
         yield from learn_totals(series, time, reference, batch)
         if reference.is_date(time):
             yield from learn_zeros(series, time, reference, batch)
+            yield from learn_days_of_rest(series, time, reference, batch)
         is_near = _near_the_reference(time, both, batch.rows)
-        if _is_at_few_times(is_near.on(batch), times):
+        if _is_at_few_times(is_near.on(batch), np.floor(times)):
             yield is_near

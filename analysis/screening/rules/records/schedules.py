@@ -52,6 +52,8 @@ class Schedule(NamedTuple):
 
     def text(self, slot: int) -> str:
         text = date_text(self.slots[slot])
+        if self.step < 1 and " " not in text:
+            return f"{text} 00:00:00"
         return text.rpartition("-")[0] if self.step >= _SHORTEST_MONTH else text
 
 
@@ -141,12 +143,25 @@ def _on_missing(schedule: Schedule, is_missing: Mask) -> str:
 
 def missing_between(days: Floats, first: float, last: float) -> str:
     """A clause on the dates that a regular log lacks in this period, if there are any."""
-    schedule = _schedule(days[np.isfinite(days)])
+    schedule = _schedule(np.unique(days[np.isfinite(days)]))
     if schedule is None:
         return ""
     is_missing = _missing(schedule, _is_closed_for_the_year(schedule))
     is_missing &= (first < schedule.slots) & (schedule.slots < last)
     return _on_missing(schedule, is_missing) if is_missing.any() else ""
+
+
+def missing_after(new: Floats, known: Floats) -> str:
+    """Likewise for all the dates between a regular log's `known` and `new` ones, which may be a holiday."""
+    days = np.concatenate([new, known])
+    schedule = _schedule(np.unique(days[np.isfinite(days)]))
+    if schedule is None:
+        return ""
+    is_absent = (schedule.counts == 0) & ~schedule.is_resting & ~_is_closed_for_the_year(schedule)
+    is_between = (np.nanmax(known) < schedule.slots) & (schedule.slots < np.nanmin(new))
+    keeps_a_schedule = len(_gaps(is_absent & ~is_between)) <= _MOST_GAPS * len(schedule.places)
+    is_missing = is_absent & is_between
+    return _on_missing(schedule, is_missing) if keeps_a_schedule and is_missing.any() else ""
 
 
 def early_end(new: Floats, known: Floats) -> str:
