@@ -87,7 +87,9 @@ def test_a_level_of_one_row_is_worth_a_look_and_no_conclusion(desk, response):
     printed = desk.run(table, "--response", response, *MODEL)
     assert "row 9: ward is 33" in printed
     assert "can no longer be estimated" not in printed
-    assert ("Only row 9 has ward = 33, so check that first." in printed) == (response == "relapse")
+    assert ("In the model, only row 9 has ward = 33, so check that first." in printed) == (
+        response == "relapse"
+    )
 
 
 def test_a_level_of_one_row_is_ordinary_among_small_levels(desk):

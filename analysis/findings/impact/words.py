@@ -196,7 +196,8 @@ def in_full(step: Step, impact: Impact) -> Markup:
     claim, changes = _claim(step, impact, most=None)
     sentences = [fill("**{claim}:** {changes}." if changes else "**{claim}.**", claim=claim, changes=changes)]
     if step.no_refit:
-        sentences.append(fill("{why}", why=step.no_refit))
+        why = step.no_refit[0].lower() + step.no_refit[1:]
+        sentences.append(fill("Without {them}, {why}", them="it" if step.rows == 1 else "them", why=why))
     elif step.refit and not len(step.refit.turned):
         narrow = on_narrow_crossings(step.refit)
         though = f", though {narrow}" if narrow else ""

@@ -37,7 +37,7 @@ def on_possible_codes(names: list[Hashable]) -> str:
 
 def _on_lone_levels(levels: list[LoneLevel], noun: str) -> str:
     rows = listing((f"{row_name(row, noun=noun)} has {name} = {level}" for name, level, row in levels), 3)
-    return f" Only {rows}, so check that first." if levels else ""
+    return f" In the model, only {rows}, so check that first." if levels else ""
 
 
 def on_separated(
@@ -117,11 +117,17 @@ def _on_incomplete_rows(found: Examination) -> Iterator[str]:
     if found.model_columns is None or not found.table.isna().any(axis=None):
         return
     # The verdict's own columns also lack the values that it set aside, which the user's model keeps.
-    is_missing = response_model(found.table, found.roles, found.parameters).table.isna()
+    columns = response_model(found.table, found.roles, found.parameters).table
+    is_missing = columns.isna()
     if rows := int(is_missing.any(axis="columns").sum()):
         share = f"{rows:,} of the {count(len(found.table), 'row')}"
         names = brief_listing(is_missing.columns[is_missing.any()])
         yield f"The model of {found.roles.response} leaves out {share}, for missing values in {names}."
+        complete = columns[~is_missing.any(axis="columns")]
+        is_lost = (complete.nunique() == 1) & (columns.nunique() > 1)
+        if lost := is_lost.index[is_lost].drop(found.roles.response, errors="ignore").tolist():
+            names = listing(lost, _MOST_NAMED)
+            yield f"Its remaining rows do not differ in {names}, so it cannot estimate that effect."
 
 
 def _on_merged_levels(found: Examination) -> Iterator[str]:
@@ -129,8 +135,9 @@ def _on_merged_levels(found: Examination) -> Iterator[str]:
     columns = found.model_columns
     if columns is None:
         return
-    for name in found.roles.categories:
-        if name in columns and name in found.table and found.table[name].nunique() > columns[name].nunique():
+    for name, factor in columns.select_dtypes("category").items():
+        is_typed = name in found.roles.categories and name in found.table
+        if is_typed and found.table[name].nunique() > len(factor.cat.categories):
             yield f"In the model, labels of {name} that differ only in case or spacing are one level."
 
 

@@ -170,6 +170,7 @@ def for_a_paper(materials: list[Cells], tests: list[LabTest]) -> str:
     graded = marked_labs(tests)
     clauses = [
         f"the {_aspect(marks[0])} of {lab_name(marked.lab)} was {_graded(marks, tests)}"
+        + " (as one of a pair)" * all(test.test == GRUBBS_PAIR for test in marks)
         for marked in graded[:_MOST_IN_A_PAPER]
         for marks in _by_aspect(marked)
     ]

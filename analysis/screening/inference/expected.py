@@ -10,7 +10,7 @@ from analysis.methods.matrix import Floats, Mask, Positions
 from analysis.methods.transforms import within_reach
 from analysis.screening.inference import cell
 from analysis.screening.predictors.column import usual_range
-from analysis.screening.predictors.prediction import OTHER_ROWS, OTHER_VALUES, Prediction
+from analysis.screening.predictors.prediction import NEIGHBOURS_IN_TIME, OTHER_ROWS, OTHER_VALUES, Prediction
 from analysis.screening.table.measurements import Measurements
 from analysis.screening.thresholds import NORMAL_REACH, RANGE_COVERAGE, SHORT_ROWS
 
@@ -83,6 +83,8 @@ class Expected:
         # A range that the column could not hold is cut to its edge, unless the value too lies beyond that.
         is_beyond = np.maximum(values, high) < floor
         floor, least = np.where(is_beyond, -np.inf, [[floor], [least]])
+        if prediction.source == NEIGHBOURS_IN_TIME:  # A series may well go on to a new high or low.
+            least, greatest = floor, ceiling
         low = np.clip(low, floor, np.where(values < greatest, greatest, ceiling))
         high = np.clip(high, np.where(values > least, least, floor), ceiling)
         is_whole_value = values == np.round(values)  # any other may lie between a range and its whole numbers

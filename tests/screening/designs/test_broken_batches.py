@@ -104,7 +104,8 @@ def test_a_missing_store_is_named_with_its_date():
     week = screen(log[-28:].drop(index=789), reference=log[:-28])
     assert f"no row for store South on {log['date'][789]}," in notes(week)[0]
     week = screen(log[-28:].drop(index=[789, 793]), reference=log[:-28])
-    assert f"store South on some of the 7 new dates, as on {log['date'][789]}," in notes(week)[0]
+    assert f"no row for store South on {log['date'][789]}," in notes(week)[0]
+    assert notes(week)[0].endswith(f"also missing on 1 later date ({log['date'][793]}).")
 
 
 def test_a_store_that_rests_on_that_weekday_or_has_closed_is_not_missed():
@@ -263,5 +264,15 @@ def test_a_row_on_a_day_of_rest_is_flagged_for_that_and_gets_no_forecast():
     log, weekdays = six_day_west()
     sunday = stores()["date"][weekdays == 6].unique()[-2]
     new = stores().query("date == @sunday")
-    reasons = screen(new, reference=log[log["date"] < sunday]).rows.query("flagged")["reason"]
-    assert len(reasons) == 1 and reasons.iloc[0].endswith("has no row on a Sunday where store is 'West'.")
+    reasons = screen(new, reference=log[log["date"] < sunday]).rows["reason"]
+    assert reasons.str.contains("Sunday").tolist() == (new["store"] == "West").tolist()
+    assert reasons.iloc[-1].endswith("has no row on a Sunday where store is 'West'.")
+
+
+def test_the_forecast_of_a_running_total_is_not_cut_to_the_largest_reading():
+    rng = np.random.default_rng(0)
+    dates = pd.date_range("2025-01-01", periods=130)
+    log = pd.DataFrame({"date": dates, "meter": rng.normal(300, 10, 130).cumsum().round()})
+    late = log[-1:].assign(meter=log["meter"][100])
+    lows, _ = screen(late, reference=log[:100]).ranges([0])
+    assert lows["meter"].iloc[0] > log["meter"][120]

@@ -219,6 +219,16 @@ def test_an_influential_row_names_the_odd_predictor_that_makes_it_so():
     near = rng.lognormal(4, 0.5, 400)
     table = pd.DataFrame({"near": near, "far": near * np.exp(0.04 * rng.standard_t(2, 400))}).round(1)
     table["trips"] = rng.poisson(2, 400)
-    table.loc[0] = 150, 75, 7
+    table.loc[0] = 150, 45, 5
     row = screen(table, response="trips").rows.loc[0]
     assert row["top_variable"] in ("near", "far") and "Cook's distance" in row["reason"]
+
+
+def test_a_predictor_that_missing_values_make_constant_is_said_to_be_lost():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"sex": ["F", "M"] * 60, "age": rng.integers(20, 70, 120), "events": rng.poisson(2, 120)}
+    )
+    table["hb"] = pd.Series(rng.normal(13, 1, 120).round(1)).where(table["sex"] == "F")
+    answer = screen(table, response="events", predictors=["age", "sex", "hb"]).summary()
+    assert "remaining rows do not differ in sex" in answer and "case or spacing" not in answer

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 import pandas as pd
 
-from analysis.phrases import brief_listing, listing
+from analysis.phrases import brief_listing, count, listing
 from analysis.screening.rules.records.chance import FEWEST_ROWS
 from analysis.screening.rules.records.dates import when
 from analysis.screening.rules.records.fields import Fields
@@ -62,19 +62,20 @@ def absent_series(names: list[Hashable], time: Hashable, reference: Fields, batc
     due_keys, new_keys = (
         pd.MultiIndex.from_arrays([lines["series"].str.casefold(), lines["time"]]) for lines in (due, new)
     )
-    absent = due[~due_keys.isin(new_keys)].sort_values(["series", "time"])
+    absent = due[~due_keys.isin(new_keys)].groupby("time")["series"].agg(sorted)
     if absent.empty:
         return
-    row_of_that_time = int(np.argmax(batch.times[time].values == absent["time"].iloc[0]))
-    when_absent = f"on {when(batch, time, row_of_that_time)}"
-    new_times = new["time"].nunique()
-    if new_times > 1 and len(absent) > 1:
-        noun = "dates" if reference.is_date(time) else "times"
-        when_absent = f"on some of the {new_times:,} new {noun}, as {when_absent}"
-    yield (
-        f"There is no row for {listing(names)} {brief_listing(absent['series'].unique())} {when_absent}, "
-        "though the reference usually has one then."
+    dates = [when(batch, time, int(np.argmax(batch.times[time].values == at))) for at in absent.index[:2]]
+    sentence = (
+        f"There is no row for {listing(names)} {brief_listing(absent.iloc[0])} on {dates[0]}, though the "
+        "reference usually has one then."
     )
+    if later := len(absent) - 1:
+        noun = "later date" if reference.is_date(time) else "later time"
+        sentence += (
+            f" Rows are also missing on {count(later, noun)} ({'the next is ' * (later > 1)}{dates[1]})."
+        )
+    yield sentence
 
 
 def _days(fields: Fields, names: list[Hashable], time: Hashable) -> pd.DataFrame:
