@@ -26,6 +26,8 @@ _RELATED = 0.5  # the correlation from which a column can confirm another's valu
 _MIDDLE = 0.9  # of a column; on real tables, a third of the findings on such values made no sense
 _SMALL_COUNT = 10  # up to this, a whole number has no decimal point to misplace
 _MANY_FARTHER = 4  # values; as many as can be worth a look
+_FEWEST_PARTS = 6  # rows; among fewer, one may be the sum of the others by chance
+_ROUNDED_TOTAL = 1e-4  # relative
 _SEEN_ROWS = 2_000
 
 
@@ -240,6 +242,20 @@ def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Su
     return suspect._replace(low=np.nan, high=np.nan) if is_weak else suspect
 
 
+def _as_a_total(data: Measurements, suspect: Suspect) -> Suspect | None:
+    """A row such as "World" is no summary by its label, but its value may show that it is one."""
+    position = data.names.index(suspect.column)
+    if suspect.sentence or not suspect.value >= data.columns[position].distinct.max(initial=0) > 0:
+        return None
+    others = np.nansum(data.typed[: data.rows, position]) - suspect.value
+    if data.rows < _FEWEST_PARTS or abs(others - suspect.value) > _ROUNDED_TOTAL * suspect.value:
+        return None
+    sentence = (
+        f"{data.quote(suspect.row, position)}, which is the sum of the other rows, so it may be their total."
+    )
+    return suspect._replace(sentence=sentence, slip=EntryError(), at_fault=False)
+
+
 def _explanation(
     suspects: list[Suspect], kind: str, remarks: list[Remark], group: Group | None
 ) -> Explanation:
@@ -278,7 +294,9 @@ def explainer(
             remarks = [remark for by_row in all_remarks if (remark := by_row[place]) is not None]
             group = blame.groups[place] if blame.groups else None
             cells = [_apart_from_derived(data, equations, suspect) for suspect in suspects[place]]
-            if kind == "extreme":
+            if total := _as_a_total(data, cells[0]):
+                cells = [total]
+            elif kind == "extreme":
                 cells[0] = _unless_weak(data, expected, cells[0])
             found[row] = _explanation(cells, kind, remarks, group)
         return found

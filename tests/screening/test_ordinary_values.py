@@ -39,3 +39,11 @@ def test_the_years_beside_a_spike_are_not_blamed_for_it():
     table["miles"] = (levels * (1 + 0.03 * (table["year"] - 1982)) * random.normal(1, 0.01, 336)).round()
     table.loc[170, "miles"] *= 3.5
     assert named(table).index.tolist() == [170]
+
+
+@pytest.mark.parametrize(("excess", "is_a_total"), [(0, True), (5_000, False)])
+def test_a_row_that_sums_the_others_is_called_their_total(excess, is_a_total):
+    people = np.random.default_rng(0).integers(20_000, 90_000, 30)
+    regions = ["World", *(f"Region {number}" for number in range(30))]
+    table = pd.DataFrame({"region": regions, "people": [people.sum() + excess, *people]})
+    assert ("the sum of the other rows" in named(table)["reason"][0]) == is_a_total

@@ -46,7 +46,7 @@ def _beside_another(cell: Suspect) -> str:
 
 def _against_its_range(cell: Suspect) -> str:
     if np.isnan(cell.low):
-        return f"{_quoted(cell)}, which is unusual only in combination with the rest of its row."
+        return "No single value is odd, but their combination is."
     if cell.low == cell.high:
         basis = _VALUE_IS.get(cell.source, f"{cell.source} suggest about")
     else:
