@@ -9,6 +9,7 @@ from analysis.errors import find_name
 from analysis.methods.regression.family import Family
 from analysis.screening.designs.components import Components, fit_components
 from analysis.screening.designs.equations.equation import Equation
+from analysis.screening.designs.equations.logarithms import Logarithm
 from analysis.screening.designs.equations.search import find_equations
 from analysis.screening.designs.place import Place, take_place
 from analysis.screening.designs.populations.joint import Joint, fit_jointly
@@ -102,7 +103,8 @@ def recognise(
     joint = None
     if not data.is_wide and len(data.sample.fitted):
         if may_transform:
-            data = replace(data, columns=scales.given_the_rest(data))
+            logged = [equation.columns.item(0) for equation in equations if isinstance(equation, Logarithm)]
+            data = replace(data, columns=scales.given_the_rest(data, logged))
         if fitted_time is not None:
             data = fitted_time.on_own_scales(data, untransformed)
         data, populations, joint = fit_jointly(data, fitted_time)

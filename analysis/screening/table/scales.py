@@ -132,8 +132,11 @@ def _pooled(merits: dict[int, Floats]) -> dict[int, Floats]:
     }
 
 
-def given_the_rest(data: Measurements) -> list[Column]:
-    """Choose the scale on which the rest of the row predicts a column best."""
+def given_the_rest(data: Measurements, logged: list[int]) -> list[Column]:
+    """Choose the scale on which the rest of the row predicts a column best.
+
+    The table has the logarithms of the `logged` columns, so its owner has chosen for those.
+    """
     options = [candidates(column) for column in data.columns]
     if max(map(len, options)) == 1:
         return data.columns
@@ -161,7 +164,7 @@ def given_the_rest(data: Measurements) -> list[Column]:
     chosen = list(data.columns)
     for position, logs in merits.items():
         chosen[position] = replace(chosen[position], transform=options[position][int(logs.argmax())])
-    return chosen
+    return [logarithmic(column) if position in logged else column for position, column in enumerate(chosen)]
 
 
 def logarithmic(column: Column) -> Column:
