@@ -131,6 +131,15 @@ def _on_censored(trial: Trial) -> str:
     return f"The tests and the precision leave out {results} given only as below or above a limit."
 
 
+def _on_batches(trial: Trial) -> str:
+    if not trial.batches:
+        return ""
+    return (
+        f"A laboratory's results were pooled across {listing(trial.batches, _MOST_NAMED)}, so what is called "
+        "the repeatability SD is an intermediate precision."
+    )
+
+
 def _reading(trial: Trial) -> str:
     layout = trial.layout
     labs = trial.all_results["lab"].nunique()
@@ -161,7 +170,7 @@ def _design(results: pd.DataFrame) -> str:
 
 def method_of(trial: Trial) -> str:
     is_unmasked = any(test.test == UNMASKED for test in trial.tests)
-    return f"{_METHOD} {_BEYOND_THE_STANDARD}" if is_unmasked else _METHOD
+    return " ".join(filter(None, [_METHOD, _BEYOND_THE_STANDARD * is_unmasked, _on_batches(trial)]))
 
 
 def _table_of(tests: list[LabTest]) -> pd.DataFrame:
@@ -184,6 +193,7 @@ def laboratories_of(trial: Trial, labels: pd.Index) -> Laboratories:
         trial_words.on_untested(trial.materials, trial.tests),
         trial_words.on_identical_replicates(trial.materials),
         _on_censored(trial),
+        _on_batches(trial),
     ]
     return Laboratories(
         layout=trial.layout,

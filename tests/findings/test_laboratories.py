@@ -429,4 +429,6 @@ def test_batches_within_a_laboratory_are_said_to_be_pooled():
     results["result"] = (
         means + rng.normal(0, 0.5, batches.max() + 1)[batches] + rng.normal(0, 0.05, len(means))
     ).round(2)
-    assert "also include the differences by batch" in screen(results).summary()
+    verdict = screen(results)
+    assert "pooled across batch" in verdict.summary() and "pooled across batch" in verdict.laboratories.method
+    assert "pooled" not in screen(TRIAL).summary()

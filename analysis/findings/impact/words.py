@@ -180,7 +180,7 @@ def in_brief(impact: Impact) -> str:
     claims = [_claim(step, impact, most=1, has_summaries=step.refit is None) for step in told]
     sentences = [": ".join(filter(None, claim)) + "." for claim in claims]
     if impact.elsewhere and not impact.open_steps:
-        sentences.append("No row that is left to check is odd in the columns of your model, or sways it.")
+        sentences.append("The rows that are left to check do not bear on your model.")
     of_single_rows = [*_alone(impact.alone)[:1], *_on_decisive_row(impact)]
     if told and not of_single_rows and all(step.refit and step.refit.turned.empty for step in told):
         sentences.append("No conclusion of the regression changes.")

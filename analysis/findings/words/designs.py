@@ -9,7 +9,6 @@ from analysis.findings.words.account import few_of
 from analysis.findings.words.model import assumed_of_model
 from analysis.phrases import brief_listing, count, listing
 from analysis.screening.designs.long.layout import LongLayout
-from analysis.screening.designs.replicates import Replicates
 from analysis.screening.designs.time.calendar import cycle_name
 from analysis.screening.designs.time.design import TimeDesign
 from analysis.screening.designs.time.fitted_series import FittedSeries
@@ -95,25 +94,17 @@ def _on_patterns_in_time(panel: Panel) -> Iterator[str]:
         yield f"Taken as ordinary: {listing(patterns)}."
 
 
-def _on_replicates(replicates: Replicates, trial: Trial | None) -> str:
-    agree = f"Rows with the same {replicates.category.name} agree closely"
-    if trial is not None and trial.layout.lab in replicates.factors:
-        layout = trial.layout
-        if pooled := [name for name in replicates.factors if name not in (layout.lab, *layout.materials)]:
-            return (
-                f"{agree}. The trial's tests and its repeatability SD also include the differences by "
-                f"{listing(pooled)}, so that SD is an intermediate precision."
-            )
-    return f"{agree}, and were taken as replicates."
-
-
 def _assumed_in(panel: Panel, trial: Trial | None) -> Iterator[str]:
     data, design = panel.data, panel.design
     tests = {evidence.test.name for evidence in panel.evidence}
     if panel.cells.response is not None:
         yield f"A robust regression of {regression_terms(data, panel.cells.response)} tested the response."
     if design.replicates is not None and "replicate" in tests:
-        yield _on_replicates(design.replicates, trial)
+        pooled = "" if trial is None or not trial.batches else " in the tests of single rows"
+        yield (
+            f"Rows with the same {design.replicates.category.name} agree closely, and were taken as "
+            f"replicates{pooled}."
+        )
     if "ratio" in tests:
         parts = brief_listing(data.roles.composition)
         yield f"{parts} were taken as parts of a whole, and tested by their ratios too."

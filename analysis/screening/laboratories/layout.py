@@ -47,6 +47,21 @@ class TrialLayout:
     def censored(self, table: pd.DataFrame) -> int:
         return sum(int(_is_censored(table, column).sum()) for column in self.measurements)
 
+    def batches(self, table: pd.DataFrame) -> list[Hashable]:
+        """Return the columns, such as a day, that split a laboratory's replicates into several sets."""
+        if self.lab is None:
+            return []
+        cell = [self.lab, *self.materials]
+        labels = table.astype("str")
+        return [
+            name
+            for name in table
+            if name not in (*cell, *self.measurements)
+            if not (names.says_replicate(name) or names.says_uncertainty(name))
+            if labels.groupby(cell)[name].nunique().median() > 1
+            if labels.groupby([*cell, name]).size().median() > 1
+        ]
+
     def results(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a line for each result: its `row` (a position), `column`, `value`, `lab` and `material`."""
         labels = self._material_labels(table) if self.materials else None

@@ -1,6 +1,6 @@
 """A trial's tests, and the results that they flag or make worth a look."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,6 +37,7 @@ class Trial:
     all_results: pd.DataFrame
     results: pd.DataFrame
     censored: int = 0  # results such as <0.5, which give no value to test
+    batches: Sequence[Hashable] = ()  # the columns across whose levels the replicates are pooled
 
     @cached_property
     def before_decisions(self) -> "Trial":
@@ -81,7 +82,8 @@ def trial_of(
         errors[row] and (row not in blanks or column in blanks[row] or not labels.isdisjoint(blanks[row]))
         for row, column in zip(results["row"], results["column"], strict=True)
     ]
-    return Trial(layout, results, results[~np.array(is_left_out, bool)], layout.censored(table))
+    kept = results[~np.array(is_left_out, bool)]
+    return Trial(layout, results, kept, layout.censored(table), layout.batches(table))
 
 
 def _usual_range(cells: Cells) -> tuple[float, float]:

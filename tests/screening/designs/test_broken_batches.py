@@ -276,3 +276,12 @@ def test_the_forecast_of_a_running_total_is_not_cut_to_the_largest_reading():
     late = log[-1:].assign(meter=log["meter"][100])
     lows, _ = screen(late, reference=log[:100]).ranges([0])
     assert lows["meter"].iloc[0] > log["meter"][120]
+
+
+def test_a_frozen_feed_is_flagged_though_single_counts_often_recur():
+    log = stores()[["date", "store", "orders"]]
+    assert log["orders"].duplicated().mean() > 0.1
+    frozen = log[-4:].assign(orders=log["orders"][-8:-4].to_numpy())
+    reasons = screen(frozen, reference=log[:-4]).rows["reason"]
+    assert reasons.str.contains("of 2025-07-18 exactly, as a frozen feed would").all()
+    assert "frozen" not in screen(log[-4:], reference=log[:-4]).summary()

@@ -4,25 +4,20 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
 
 from analysis.errors import InputError
-from analysis.methods.matrix import Floats, Mask
-from analysis.phrases import brief_listing
+from analysis.methods.matrix import Floats
 from analysis.screening.designs.time.reference import HORIZON, is_forecast
-from analysis.screening.inference.evidence import FLAG, LOOK
 from analysis.screening.rules.records import keys
 from analysis.screening.rules.records.attendance import learn_days_of_rest
 from analysis.screening.rules.records.chance import FEWEST_ROWS, few
 from analysis.screening.rules.records.dates import date_fault, far_gap, spoken, when
 from analysis.screening.rules.records.fields import Fields
+from analysis.screening.rules.records.frozen import learn_not_frozen
 from analysis.screening.rules.records.totals import learn_totals
 from analysis.screening.rules.records.zeros import learn_zeros
 from analysis.screening.rules.rule import Fault, RowCheck, Rule
 from analysis.tables.columns.dates import days_of
-
-_FROZEN_P = 0.01  # the most that the chance may be of so many copies among the new rows
-_MAY_BE_FROZEN_P = 0.05  # likewise, for them to be worth a look
 
 
 def by_meaning(fields: Fields, name: Hashable) -> pd.Series:
@@ -72,38 +67,6 @@ def _near_the_reference(name: Hashable, both: Fields, new_rows: int) -> Rule:
     return Rule(f"{spoken(both, name)} lies near the reference", [name], lambda _: row_check)
 
 
-def _not_frozen(
-    time: Hashable, reference: Fields, batch: Fields, both: Fields, is_resent: Mask
-) -> Iterator[Rule]:
-    """A frozen feed sends earlier values under a new date. The reference shows how often chance does that."""
-    names = [name for name in reference.numbers if name not in both.parts(time)]
-    if not names:
-        return
-    columns = {name: np.concatenate([reference[name], batch[name]]) for name in names}
-    firsts = Fields(pd.DataFrame(columns), reference.roles).firsts(names)
-    is_measured = 2 * np.isnan(list(columns.values())).sum(axis=0) < len(names)
-    is_copy = is_measured & (firsts != np.arange(len(firsts)))
-
-    def fault(row: int) -> Fault:
-        original = (firsts.item(reference.rows + row) + batch.rows) % both.rows  # its place in `both`
-        text = f"It repeats the {brief_listing(names)} of {when(both, time, original)} exactly"
-        return Fault(f"{text}, as a frozen feed would", keys.REPEAT, names[0])
-
-    known = RowCheck(is_measured[: reference.rows], is_copy[: reference.rows], fault)
-    is_checked = is_measured[reference.rows :] & ~is_resent
-    new = RowCheck(is_checked, is_checked & is_copy[reference.rows :], fault)
-    if not (known.nearly_holds and new.broken):
-        return
-    # A new row has twice as many earlier ones to match as the reference's had on average.
-    chance = (2 * known.broken + 1) / known.kept
-    p_value = bdtrc(new.broken - 1, new.broken + new.kept, chance)
-    if p_value < _MAY_BE_FROZEN_P:
-        sentence = "no row repeats the measurements of an earlier one"
-        yield Rule(
-            sentence, names, lambda _: new, tier=FLAG if p_value < _FROZEN_P else LOOK, invalidates=False
-        )
-
-
 def _is_at_few_times(row_check: RowCheck, times: Floats) -> bool:
     """A batch that breaks a rule at many times is meant to cover that period."""
     return len(np.unique(times[row_check.is_broken])) <= few(len(np.unique(times)))
@@ -142,8 +105,8 @@ def learn_new_rows(learnt: list[Rule], reference: Fields, batch: Fields, both: F
         times = both.times[time].values[: batch.rows]
         if is_seldom_reused or is_forecast(times) or _is_at_few_times(row_check, times):
             yield is_new
-        yield from _not_frozen(time, reference, batch, both, row_check.is_broken)
         series = [name for name in key.columns if name not in both.parts(time)]
+        yield from learn_not_frozen(series, time, reference, batch, both, row_check.is_broken)
         yield from learn_totals(series, time, reference, batch)
         if reference.is_date(time):
             yield from learn_zeros(series, time, reference, batch)
