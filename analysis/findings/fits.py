@@ -11,6 +11,7 @@ from analysis.findings.words.account import few_of, on_the_fit
 from analysis.findings.words.notes import several_populations
 from analysis.methods.matrix import Floats, Positions
 from analysis.phrases import count
+from analysis.screening.designs.design import redundant_column
 from analysis.screening.panel import Panel
 from analysis.screening.table import cleaning
 from analysis.screening.table.categories import of_labels
@@ -23,7 +24,10 @@ BLANK_GROUP = "(blank)"
 def fit_of_panel(panel: Panel) -> Fit:
     data, design = panel.data, panel.design
     names, in_order = data.names, data.as_in_table
-    equations = {equation.derived: equation.spelled(data.spoken, data.order) for equation in design.equations}
+    equations = {
+        redundant_column(data, equation): equation.spelled(data.spoken, data.order)
+        for equation in design.equations
+    }
     joint = [] if design.joint is None else design.joint.columns.tolist()
     alone, set_aside, transforms = {}, {}, {}
     for position, column in ((position, data.columns[position]) for position in in_order):

@@ -23,7 +23,7 @@ _LOOKS = ("extreme", "influential")
 _LEAST_COVERED = 0.8  # of a column, by a range that is called its usual values
 _LEAST_OF_LEVEL = 0.6  # likewise of a level's rows, by a range that they are said to suggest
 _RELATED = 0.5  # the correlation from which a column can confirm another's value
-_MIDDLE = 0.9  # of a column; on real tables, a third of the findings on such values made no sense
+_MIDDLE = 0.9  # of a column; on real tables, blaming such a value beside a rarer one seldom made sense
 _SMALL_COUNT = 10  # up to this, a whole number has no decimal point to misplace
 _MANY_FARTHER = 4  # values; as many as can be worth a look
 _FEWEST_PARTS = 6  # rows; among fewer, one may be the sum of the others by chance
@@ -244,8 +244,10 @@ def _unless_weak(data: Measurements, expected: Expected, suspect: Suspect) -> Su
 
 def _as_a_total(data: Measurements, suspect: Suspect) -> Suspect | None:
     """A row such as "World" is no summary by its label, but its value may show that it is one."""
+    if suspect.sentence:
+        return None
     position = data.names.index(suspect.column)
-    if suspect.sentence or not suspect.value >= data.columns[position].distinct.max(initial=0) > 0:
+    if not suspect.value >= data.columns[position].distinct.max(initial=0) > 0:
         return None
     others = np.nansum(data.typed[: data.rows, position]) - suspect.value
     if data.rows < _FEWEST_PARTS or abs(others - suspect.value) > _ROUNDED_TOTAL * suspect.value:

@@ -60,19 +60,26 @@ def is_beyond_predictors(data: Measurements, equation: Equation) -> bool:
     return not named.issuperset(inputs)
 
 
+def redundant_column(data: Measurements, equation: Equation) -> int:
+    """That is the derived one, unless it is a logarithm that the user has chosen as the response."""
+    is_chosen = isinstance(equation, Logarithm) and data.names[equation.derived] == data.roles.response
+    return equation.columns.item(0) if is_chosen else equation.derived
+
+
 def _without_derived(data: Measurements, equations: list[Equation], family: Family | None) -> Measurements:
     """An equation checks its derived column, which needs a prediction only where a row lacks an input.
 
     The response of a linear model needs one too, if the user's predictors do not fix it.
     """
+    redundant = [redundant_column(data, equation) for equation in equations]
     checked = []
-    for equation in equations:
+    for equation, position in zip(equations, redundant, strict=True):
         lacks_input = np.isnan(equation.suggested(data.values)) & ~np.isnan(data.values[:, equation.derived])
         is_part = data.names[equation.derived] in data.roles.composition  # its ratios are tested too
         is_regressed = family == Family.GAUSSIAN and is_beyond_predictors(data, equation)
-        if not (lacks_input.any() or is_part or is_regressed):
-            checked.append(equation.derived)
-    return data.without([equation.derived for equation in equations], checked)
+        if not (lacks_input.any() or is_part or (is_regressed and position == equation.derived)):
+            checked.append(position)
+    return data.without(redundant, checked)
 
 
 def recognise(

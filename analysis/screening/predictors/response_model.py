@@ -16,6 +16,7 @@ from analysis.methods.regression.predictors import choose_predictors
 from analysis.parameters import Parameters
 from analysis.phrases import count
 from analysis.screening.designs.components import Components
+from analysis.screening.designs.design import redundant_column
 from analysis.screening.designs.equations.search import find_equations
 from analysis.screening.table import cleaning
 from analysis.screening.table.categories import UNKNOWN, of_labels
@@ -183,7 +184,7 @@ def _default_columns(table: pd.DataFrame, roles: Roles, parameters: Parameters) 
     with np.errstate(all="ignore"):
         no_errors = np.zeros(len(some), dtype=bool)
         data = measure(some, None, roles, Parameters(factors=parameters.factors), no_errors, [])
-        derived = [equation.derived for equation in find_equations(data)]
+        derived = [redundant_column(data, equation) for equation in find_equations(data)]
     if len(derived) < len(data.columns) - 1:  # or nothing would be left to predict from
         data = replace(data, is_free=~np.isin(np.arange(len(data.columns)), derived))
     chosen = candidates(data, data.values, None, len(table))

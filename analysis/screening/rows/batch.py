@@ -43,7 +43,7 @@ def batch(data: Measurements, telling: list[Hashable], design: Design) -> Eviden
     """
     if data.reference is None or min(data.rows, len(data.reference)) < FEWEST_ROWS:
         return None
-    if any(data.table[name].isna().all() for name in data.roles.times if name in data.table):
+    if any(data.table[name].isna().all() for name in data.roles.times[:1] if name in data.table):
         return None  # The rows have lost a wrong date, and the level of a log depends on that.
     strata = strata_of(data, telling)
     in_batch = np.arange(len(data.values)) < data.rows

@@ -18,7 +18,7 @@ _MOST_COLUMNS = 4  # in more, a hole is too rare to pay for the search
 _FEWEST_ROWS = 60
 _TAIL_SHARE = 0.15  # of the ratios, to which a Pareto tail is fitted
 _LEAST_TAIL_SCALE = 0.04  # of its logarithms; a large normal table's is about that
-# Rows along a thin strip leave gaps by chance, so a smaller ratio gets no smaller p-value. From simulations.
+# Thin strips and ties leave gaps by chance, so a smaller ratio gets no smaller p-value. Set on real tables.
 _WIDE_RATIO = 5
 _NARROW_P = 1e-3
 _LEAST_HOLE = 0.5  # in SDs; smaller ones lie between the round numbers that people favour

@@ -166,3 +166,18 @@ def test_a_column_of_logarithms_is_checked_by_its_equation(logarithm, spelled):
     table.loc[7, "lwage"] += 0.1
     reasons = screen(table).rows.query("flagged")["reason"]
     assert reasons.index.tolist() == [7] and f"most rows have lwage = {spelled}" in reasons[7]
+
+
+def test_a_logarithm_as_the_response_is_not_regressed_on_its_own_source():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"school": random.normal(12, 3, N).round(1)})
+    table["wage"] = np.exp(1 + 0.1 * table["school"] + random.normal(0, 0.3, N)).round(2)
+    verdict = screen(table.assign(lwage=np.log(table["wage"]).round(4)), response="lwage")
+    assert list(verdict.regression.predictors) == ["school"] and not verdict.rows["flagged"].any()
+
+
+def test_a_copy_of_small_rates_is_no_logarithm():
+    rates = np.append(0.3, np.random.default_rng(0).normal(0, 0.005, N)).round(3)
+    assert not any(
+        "ln(" in rule for rule in screen(pd.DataFrame({"rate": rates, "copy": rates})).rules["rule"]
+    )

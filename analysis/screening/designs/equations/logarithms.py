@@ -11,6 +11,8 @@ from analysis.screening.designs.equations.equation import SINGLE_PRECISION, Equa
 
 _NAMES = {1.0: "ln", 1 / np.log(10): "log10", 1 / np.log(2): "log2"}  # by their multiple of the natural one
 _OFFSETS = (0.0, 1.0)  # A count that can be 0 often has 1 added.
+_LEAST_RATIO = 1.5  # of high values to low ones; over a narrower range, a logarithm is a line
+_BULK = [0.05, 0.95]
 _NEAR = 0.01  # Half of the rows must be so near for a pair to be tried.
 
 
@@ -53,6 +55,5 @@ def likely_logarithms(values: Floats, decimal: Floats, relative: Floats) -> Iter
         for weight in _NAMES:
             near = (np.abs(weight * logs[:, :, None] - values[:, None, :]) < _NEAR + decimal / 2).sum(axis=0)
             for pair in np.argwhere((2 * near > shared_rows) & ~np.eye(len(near), dtype=bool)):
-                yield Logarithm(
-                    pair, np.array([weight]), offset, False, decimal[pair], relative[pair], noise=0
-                )
+                if np.ptp(np.nanquantile(logs[:, pair[0]], _BULK)) > np.log(_LEAST_RATIO):
+                    yield Logarithm(pair, np.array([weight]), offset, False, decimal[pair], relative[pair], 0)

@@ -23,13 +23,8 @@ def _repeated_at_once(firsts: Positions, series: pd.Series, times: Floats) -> Po
     """Return the row before each in its series if that has the same values, and else the row itself."""
     rows = pd.Series(np.arange(len(firsts)))
     in_order = rows.iloc[np.argsort(times, kind="stable")]
-    before = (
-        in_order.groupby(series.str.casefold().to_numpy()[in_order])
-        .shift()
-        .fillna(in_order)
-        .sort_index()
-        .astype(int)
-    )
+    by_series = in_order.groupby(series.str.casefold().to_numpy()[in_order])
+    before = by_series.shift().fillna(in_order).sort_index().astype(int)
     return np.where(firsts[before] == firsts, before, rows)
 
 
