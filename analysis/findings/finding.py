@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.methods.matrix import Positions
+from analysis.methods.matrix import Mask, Positions
 from analysis.phrases import as_typed
 from analysis.screening.inference.entry_errors import ZERO
 from analysis.screening.inference.evidence import FLAG, LOOK
@@ -31,17 +31,22 @@ class Finding(NamedTuple):
     text: str
 
 
-def _if_many(keys: pd.DataFrame, is_counted: pd.Series, fewest: int = _MANY_ALIKE) -> pd.Series:
-    """Number the sets of counted rows with the same `keys`. A row in no set, or in a small one, gets NaN."""
-    sets = keys[is_counted].groupby(list(keys), sort=False, dropna=False).ngroup()
-    return sets[sets.groupby(sets.to_numpy()).transform("size") >= fewest].reindex(keys.index)
+def _alike(*columns: np.ndarray) -> Positions:
+    """Number the rows by their values in all the `columns`."""
+    codes = [pd.factorize(column, use_na_sentinel=False)[0] for column in columns]
+    return np.unique(np.array(codes), axis=1, return_inverse=True)[1]
 
 
-def _runs(sides: pd.DataFrame) -> pd.Series:
-    """Number the stretches of adjacent rows that are alike. The index has their positions."""
-    in_order = sides.sort_index()
-    is_after_a_gap = in_order.index.to_series().diff().ne(1)
-    return (is_after_a_gap | in_order.ne(in_order.shift()).any(axis="columns")).cumsum()
+def _if_many(sets: Positions, is_counted: Mask, fewest: int = _MANY_ALIKE) -> Positions:
+    """Keep the numbers of the counted rows whose set has enough of those. Any other row gets -1."""
+    return np.where(is_counted & (np.bincount(sets, is_counted)[sets] >= fewest), sets, -1)
+
+
+def _runs(sets: Positions, positions: Positions) -> Positions:
+    """Number the stretches of adjacent rows that are in one set."""
+    order = np.argsort(positions)
+    is_start = (np.diff(positions[order], prepend=-2) > 1) | (np.diff(sets[order], prepend=-1) != 0)
+    return np.cumsum(is_start)[np.argsort(order)]
 
 
 def finding_numbers(rows: pd.DataFrame, positions: Positions) -> Positions:
@@ -52,26 +57,30 @@ def finding_numbers(rows: pd.DataFrame, positions: Positions) -> Positions:
     entry error explains it or they are many, and many rows that break a rule by one kind of entry error.
     Rows with one reason are never parted.
     """
-    rows = rows[_FIELDS].iloc[positions].set_axis(positions)
-    is_rule = rows["kind"] == "rule"
-    has_error = rows["slip"] != ""
-    has_value = rows["value"].notna() & (rows["slip"] != REPEAT.name)
-    has_range = ~has_error & ~is_rule & rows["expected_low"].notna()
-    sides = rows[["flagged", "top_variable"]].assign(is_low=rows["value"] < rows["expected_low"])
-    values = rows[["flagged", "top_variable", "slip"]].assign(value=rows["value"].where(has_value))
-    by_reason = pd.Series(rows["reason"].factorize()[0], rows.index)
-    groupings = [
-        rows["cluster"].where(rows["cluster"] > 0),
-        _if_many(sides.assign(low=rows["expected_low"]), has_range),
-        _if_many(values, has_error & has_value, fewest=1),
-        _if_many(values, (has_value & ~is_rule) | (has_error & is_rule)),
-        _if_many(sides.assign(run=_runs(sides[has_range])), has_range, _SHORTEST_RUN),
-        by_reason,
-    ]
-    numbers = pd.Series(np.nan, rows.index)
-    for place, sets in enumerate(groupings):
-        numbers = numbers.fillna(sets * len(groupings) + place)
-    return pd.factorize(numbers.groupby(by_reason).transform("first"))[0]
+    flagged, kind, column, value, low, slip, reason, cluster = (
+        rows[field].iloc[positions].to_numpy() for field in _FIELDS
+    )
+    is_rule = kind == "rule"
+    has_error = slip != ""
+    has_value = ~np.isnan(value) & (slip != REPEAT.name)
+    has_range = ~has_error & ~is_rule & ~np.isnan(low)
+    by_side = _alike(flagged, column, has_range, value < low)
+    by_value = _alike(flagged, column, slip, np.where(has_value, value, np.nan))
+    by_reason = _alike(reason)
+    groupings = np.array(
+        [
+            _if_many(_alike(cluster), cluster > 0, fewest=1),
+            _if_many(_alike(by_side, low), has_range),
+            _if_many(by_value, has_error & has_value, fewest=1),
+            _if_many(by_value, (has_value & ~is_rule) | (has_error & is_rule)),
+            _if_many(_runs(by_side, positions), has_range, _SHORTEST_RUN),
+            by_reason,
+        ]
+    )
+    first_that_applies = (groupings >= 0).argmax(axis=0)
+    numbers = _alike(first_that_applies, np.choose(first_that_applies, groupings))
+    first_with_its_reason = np.unique(by_reason, return_index=True)[1][by_reason]
+    return pd.factorize(numbers[first_with_its_reason])[0]
 
 
 def _continued(reason: str) -> str:
